@@ -15,6 +15,11 @@ Place = Annotated[str | None, typer.Option(metavar="PATH", help="The space being
 Purpose = Annotated[str | None, typer.Option(help="outside_reply, for text that will leave the company.")]
 Destination = Annotated[str | None, typer.Option(help="A channel or space. Use only what all its readers may read.")]
 AsOf = Annotated[str | None, typer.Option(metavar="DATE", help="What was on record then.")]
+Kind = Annotated[str | None, typer.Option(help="Only entries of this kind, such as decision, and no passages.")]
+Source = Annotated[str | None, typer.Option(metavar="KEY", help="Only what came from this source.")]
+Person = Annotated[str | None, typer.Option(metavar="NAME", help="Part of the name of whoever said or wrote it.")]
+Since = Annotated[str | None, typer.Option(metavar="DATE", help="Only what was said on or after this day.")]
+Until = Annotated[str | None, typer.Option(metavar="DATE", help="Only what was said on or before this day.")]
 
 
 @app.command()
@@ -23,6 +28,11 @@ def ask(
     as_: As = None,
     to: To = None,
     space: Space = None,
+    kind: Kind = None,
+    source: Source = None,
+    person: Person = None,
+    since: Since = None,
+    until: Until = None,
     as_of: AsOf = None,
     place: Place = None,
     purpose: Purpose = None,
@@ -30,7 +40,8 @@ def ask(
     json: AsJson = False,
 ) -> None:
     """Answer a question from approved entries, with citations."""
-    reply = _reply("ask", as_, {"question": text} | _scope(to, space, as_of, place, purpose, destination))
+    scope = _scope(to, space, as_of, place, purpose, destination) | _filters(kind, source, person, since, until)
+    reply = _reply("ask", as_, {"question": text} | scope)
     show_json(reply) if json else show_answer(reply)
 
 
@@ -41,6 +52,11 @@ def search(
     limit: int = 10,
     to: To = None,
     space: Space = None,
+    kind: Kind = None,
+    source: Source = None,
+    person: Person = None,
+    since: Since = None,
+    until: Until = None,
     as_of: AsOf = None,
     place: Place = None,
     purpose: Purpose = None,
@@ -48,7 +64,7 @@ def search(
     json: AsJson = False,
 ) -> None:
     """Find entries and passages."""
-    scope = _scope(to, space, as_of, place, purpose, destination)
+    scope = _scope(to, space, as_of, place, purpose, destination) | _filters(kind, source, person, since, until)
     reply = _reply("search", as_, {"query": text, "limit": limit} | scope)
     if json:
         return show_json(reply)
@@ -61,6 +77,10 @@ def search(
 
 def _scope(to: To, space: Space, as_of: AsOf, place: Place, purpose: Purpose, destination: Destination) -> dict:
     return dict(recipients=to, space=space, as_of=as_of, place=place, purpose=purpose, destination=destination)
+
+
+def _filters(kind: Kind, source: Source, person: Person, since: Since, until: Until) -> dict:
+    return dict(kind=kind, source=source, person=person, since=since, until=until)
 
 
 def _reply(command: str, name: str | None, body: dict[str, Any]) -> dict[str, Any]:
@@ -98,6 +118,9 @@ def _show_hit(hit: dict[str, Any]) -> None:
     day = (hit["at"] or "")[:10]
     about = [hit["title"], *hit["speakers"], "" if day in hit["title"] else day]
     say(f"{label}: {', '.join(filter(None, about))}".removesuffix(": "), fg="green" if hit["type"] == "entry" else None)
+    if ticket := hit["ticket"]:
+        assigned = f", assigned to {ticket['assignee']}" if ticket["assignee"] else ""
+        say(indented(f"{ticket['key']} is {ticket['state']}{assigned}"), dim=True)
     say(indented(hit["text"]))
     say(indented("  ".join(filter(None, [hit["url"] or hit["external_id"], f"id {hit['id']}"]))) + "\n", dim=True)
 

@@ -40,6 +40,7 @@ QuestionText = Annotated[str, _words(limits.QUESTION_CHARACTERS), BeforeValidato
 StatementText = Annotated[str, _words(limits.STATEMENT_CHARACTERS), BeforeValidator(_storable)]
 Limit = Annotated[int, Field(ge=1, le=limits.PAGE_SIZE)]
 Moment = Annotated[datetime, AfterValidator(_in_utc), BeforeValidator(_dated)]
+Day = Annotated[date, BeforeValidator(_dated)]
 AsOf = Annotated[Moment, BeforeValidator(_end_of_day)]
 
 
@@ -72,15 +73,32 @@ class Scope(Request):
         return self.purpose is not None and "outside" in self.purpose.lower()
 
 
-class SearchRequest(Scope):
-    query: QuestionText
-    limit: Limit = 10
+class Filters(Request):
+    """What narrows entries and passages within a space."""
+
+    kind: EntryKind | None = Field(default=None, description="Only entries of this kind, and no passages.")
+    source: Name | None = Field(default=None, description="Only what came from the source with this key.")
+    person: Name | None = Field(default=None, description="Part of the name of whoever said or wrote it.")
+    since: Day | None = Field(default=None, description="Only what was said on or after this day.")
+    until: Day | None = Field(default=None, description="Only what was said on or before this day.")
+
+
+class Retrieval(Filters, Scope):
+    """What a search and a question have in common."""
+
     as_of: AsOf | None = Field(default=None, description="What was on record at this time.")
 
 
-class AskRequest(Scope):
-    question: QuestionText
-    as_of: AsOf | None = Field(default=None, description="What was on record at this time.")
+class SearchRequest(Retrieval):
+    query: QuestionText = Field(description='Words, a "quoted phrase", an identifier or a ticket key.')
+    limit: Limit = Field(default=10, description="The most hits to return.")
+
+
+class AskRequest(Retrieval):
+    question: QuestionText = Field(description="One question, in plain words.")
+    compose: bool = Field(
+        default=False, description="Also have the configured LLM write a short, cited answer. It takes seconds."
+    )
 
 
 class QueueFilter(Request):

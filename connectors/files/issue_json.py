@@ -10,7 +10,7 @@ from ..jira.issues import issue_records
 from ..json_input import Json, list_at
 
 _GH_COMMENT_PAGE = 100
-_GH_FIELDS = "id,number,title,body,state,author,comments,labels,url,createdAt,updatedAt"
+_GH_FIELDS = "id,number,title,body,state,author,assignees,comments,labels,url,createdAt,updatedAt"
 
 
 def issue_json_records(value: Any) -> Iterator[Record]:

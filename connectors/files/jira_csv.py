@@ -123,6 +123,7 @@ def _issue(row: _Row, order: DateOrder | None, names: dict[str, str]) -> Json:
         "created": _time(row, "Created", order),
         "updated": _time(row, "Updated", order),
         "reporter": {"name": row.one("reporter") or row.one("creator")},
+        "assignee": {"name": row.one("assignee")},
         "project": {"name": row.one("projectname")},
         "status": {"name": row.one("status"), "statusCategory": {"key": category if category == "done" else ""}},
         "resolution": row.one("resolution").lower() not in ("", "unresolved") or row.one("resolved"),

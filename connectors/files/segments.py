@@ -1,5 +1,6 @@
 """What every kind of capture shares when its segments are built."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from ...schema import limits
@@ -35,3 +36,9 @@ def issue_opening(
 
 def speakers(segments: list[Segment]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(segment.speaker for segment in segments if segment.speaker and not segment.deleted))
+
+
+def issue_metadata(state: str, assignees: Iterable[str]) -> dict[str, str]:
+    """Build an issue's metadata from its state and its assignees' names, leaving out what is unknown."""
+    fields = {"state": state.strip(), "assignee": ", ".join(filter(None, assignees))}
+    return {name: value for name, value in fields.items() if value}

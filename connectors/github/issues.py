@@ -7,7 +7,7 @@ from datetime import datetime
 
 from ...schema.errors import BadInput
 from ...schema.records import Capture, Container, Segment
-from ..files.segments import issue_opening, speakers
+from ..files.segments import issue_metadata, issue_opening, speakers
 from ..json_input import Json, list_at, object_at, text_at, time_at, web_url
 
 _ISSUE_URL = re.compile(r"https?://([^/@]+)/([^/]+/[^/]+)/(?:issues|pull)/([0-9]+)/?")
@@ -86,6 +86,7 @@ def issue_capture(issue: Json, comments: Iterable[Json], *, groups: tuple[str, .
         at=created,
         url=url,
     )
+    state = text_at(issue, "state").strip().lower()
     segments += [comment_segment(host, comment) for comment in comments]
     return Capture(
         external_id=external_id,
@@ -98,9 +99,10 @@ def issue_capture(issue: Json, comments: Iterable[Json], *, groups: tuple[str, .
         occurred_at=created,
         as_of=_time(issue, "updated"),
         partial=partial,
-        finished=text_at(issue, "state").strip().lower() in ("closed", "merged"),
+        finished=state in ("closed", "merged"),
         participants=speakers(segments),
         tags=tuple(label if isinstance(label, str) else text_at(label, "name") for label in list_at(issue, "labels")),
+        metadata=issue_metadata(state, (text_at(assignee, "login") for assignee in list_at(issue, "assignees"))),
     )
 
 

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlsplit
 
 from ...schema.errors import BadInput
 from ...schema.records import Capture, Container, Deleted, Segment, Skipped
-from ..files.segments import issue_opening, speakers
+from ..files.segments import issue_metadata, issue_opening, speakers
 from ..json_input import Json, list_at, object_at, text_at, time_at, web_url
 from .markup import rich_text
 
@@ -101,6 +101,7 @@ def issue_capture(
         aliases=tuple(aliases),
         participants=speakers(segments),
         tags=tuple(str(label) for label in list_at(fields, "labels")),
+        metadata=issue_metadata(text_at(fields, "status", "name"), [_person(object_at(fields, "assignee"))]),
     )
 
 

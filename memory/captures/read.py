@@ -15,6 +15,7 @@ from ...schema.tables.captures import Capture, Receipt, Segment
 from ..lookup import find
 from ..served import Served
 from .details import metadata_in
+from .tickets import Ticket, ticket_of
 
 
 class SegmentView(BaseModel):
@@ -47,6 +48,7 @@ class CaptureView(Served):
     participants: list[str]
     tags: list[str]
     metadata: dict[str, Any]
+    ticket: Ticket | None
     segments: list[SegmentView]
     receipts: list[ReceiptView]
 
@@ -89,6 +91,7 @@ def _without_parts(capture: Capture) -> CaptureView:
         participants=capture.participants,
         tags=capture.tags,
         metadata=metadata_in(capture.details),
+        ticket=ticket_of(capture.title, capture.finished, capture.details),
         segments=[],
         receipts=[],
     )

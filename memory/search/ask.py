@@ -18,7 +18,7 @@ from ..entries.history import READABLE, current
 from ..review.states import OPEN
 from ..served import Served, shaped
 from .candidates import Question, prepare
-from .search import Found, Hit, find_entries, find_passages, notices
+from .search import LOOSELY, Found, Hit, find_entries, find_passages, notices
 
 MOST_ENTRIES = 5
 MOST_LEADS = 5
@@ -74,7 +74,8 @@ def ask(caller: Caller, request: AskRequest, *, trial: bool = False) -> Answer:
 
 
 def answer(viewer: Viewer, question: Question, request: AskRequest, *, trial: bool = False) -> Answer:
-    related = find_entries(viewer, question, ENTRIES_WEIGHED, request.as_of)
+    nearest = find_entries(viewer, question, ENTRIES_WEIGHED, request)
+    related = [entry for entry in nearest if entry.bearing(question) >= LOOSELY]
     bar = max([1, *(CLOSE_TO_BEST * entry.bearing(question) for entry in related)])
     entries = [entry for entry in related if entry.bearing(question) >= bar][:MOST_ENTRIES]
     leads = _leads(viewer, question, request, entries)
@@ -94,7 +95,7 @@ def answer(viewer: Viewer, question: Question, request: AskRequest, *, trial: bo
 
 def _leads(viewer: Viewer, question: Question, request: AskRequest, entries: list[Found]) -> list[Found]:
     """Not what the answer quotes already, nor the words behind what has since been reversed or retired."""
-    passages = find_passages(viewer, question, PASSAGES_WEIGHED, request.as_of)
+    passages = find_passages(viewer, question, PASSAGES_WEIGHED, request)
     around = " ".join(passage.words for passage in passages)
     leads = [passage for passage in passages if passage.bearing(question, around) >= 1]
     if not leads:

@@ -1,22 +1,25 @@
 """Gathers the visible passages that a question's words or meaning point at."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import text
+from sqlalchemy import Select, func, text
 
 from ...access.check import Viewer
 from ...distill.embeddings import as_text, embed
 from ...schema.bulk import as_array
 from ...schema.errors import Unavailable
+from ...schema.tables.search import Passage
 from .indexes import indexes
 from .periods import period_in
 
 DEPTH = 100
+WIDE = 1000
 
 # The subqueries spare the planner from weighing each number, so one plan serves every request.
 _SCORED = text(
@@ -80,10 +83,30 @@ def prepare(question: str) -> Question:
 
 
 def candidates(
-    viewer: Viewer, question: Question, audiences: list[int], *, entries: bool, depth: int = DEPTH
+    viewer: Viewer,
+    question: Question,
+    audiences: list[int],
+    *,
+    entries: bool,
+    depth: int = DEPTH,
+    allowed: Select[Any] | None = None,
 ) -> list[Candidate]:
-    scores = indexes().keywords.best(question.text, audiences, entries=entries, most=depth, period=question.period)
-    shortlist = near(question, audiences, entries=entries, depth=depth)
+    """Gather the best `depth` by keyword and by meaning. `allowed` selects the numbers that a filter lets through."""
+    by_words = partial(indexes().keywords.best, question.text, audiences, entries=entries, period=question.period)
+    by_meaning = partial(near, question, audiences, entries=entries)
+    if allowed is None:
+        scores, shortlist = by_words(most=depth), by_meaning(depth=depth)
+    else:
+        # The indexes know nothing of a filter. A broad one leaves enough of a longer list.
+        scores, shortlist = by_words(most=WIDE), by_meaning(depth=WIDE)
+        kept = kept_by(viewer, allowed, [*scores, *shortlist])
+        worded, nearby = [number for number in scores if number in kept], list(kept.intersection(shortlist))
+        if (len(worded) < depth and len(scores) == WIDE) or (len(nearby) < 2 * depth and len(shortlist) >= WIDE):
+            # A narrow one is listed for them, so that a rare match is not crowded out.
+            among = viewer.db.scalars(allowed).all()
+            scores, shortlist = by_words(most=depth, among=among), by_meaning(depth=depth, among=among)
+        else:
+            scores, shortlist = {number: scores[number] for number in worded[:depth]}, nearby
     if not scores and not shortlist:
         return []
     values = {"shortlist": as_array(shortlist), "worded": as_array(scores), "vector": question.vector, "depth": depth}
@@ -94,8 +117,15 @@ def candidates(
     ]
 
 
-def near(question: Question, audiences: list[int], *, entries: bool, depth: int) -> list[int]:
+def kept_by(viewer: Viewer, allowed: Select[Any], numbers: list[int]) -> set[int]:
+    """Return those of the passage numbers that a filter lets through."""
+    return set(viewer.db.scalars(allowed.where(Passage.number == func.any(numbers))))
+
+
+def near(
+    question: Question, audiences: list[int], *, entries: bool, depth: int, among: Sequence[int] | None = None
+) -> list[int]:
     sketches = indexes().entry_sketches if entries else indexes().passage_sketches
     if not audiences or sketches.is_empty or question.embedding is None:  # last, so as not to wait for it in vain
         return []
-    return sketches.shortlist(question.embedding, audiences, depth)
+    return sketches.shortlist(question.embedding, audiences, depth, among)

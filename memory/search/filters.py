@@ -1,34 +1,23 @@
 """Narrowing entries and passages by space, kind, source, person and date."""
 
-from datetime import date
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Date, cast, exists, func, select
 
 from ...access.caller import Caller
 from ...access.check import Viewer, viewing
 from ...access.paths import names
 from ...access.readers import readable_paths
-from ...schema.drafts import EntryKind
-from ...schema.requests import Name, Request
+from ...schema.requests import Filters, Name, Retrieval
 from ...schema.tables.captures import Capture, Segment
 from ...schema.tables.knowledge import Entry, Evidence
 from ...schema.tables.search import Passage
 from ...schema.tables.sources import Source
 
 
-class Filter(Request):
+class Filter(Filters):
     space: Name | None = None
-    kind: EntryKind | None = None
-    source: Name | None = None
-    person: Name | None = Field(default=None, description="Part of the name of whoever said or wrote it.")
-    since: date | None = None
-    until: date | None = None
-
-    @property
-    def narrows_within_space(self) -> bool:
-        return any((self.kind, self.source, self.person, self.since, self.until))
 
 
 class Choices(BaseModel):
@@ -51,7 +40,7 @@ def choices(viewer: Viewer) -> Choices:
     return Choices(spaces=paths, sources=sorted(viewer.db.scalars(sources)))
 
 
-def entry_conditions(wanted: Filter) -> list[ColumnElement[bool]]:
+def entry_conditions(wanted: Filters) -> list[ColumnElement[bool]]:
     conditions = _dated(func.coalesce(Entry.happened_at, Entry.created_at), wanted)
     if wanted.kind:
         conditions.append(Entry.kind == wanted.kind)
@@ -64,8 +53,10 @@ def entry_conditions(wanted: Filter) -> list[ColumnElement[bool]]:
     return conditions
 
 
-def passage_conditions(wanted: Filter) -> list[ColumnElement[bool]]:
+def passage_conditions(wanted: Retrieval) -> list[ColumnElement[bool]]:
     conditions = _dated(Passage.at, wanted)
+    if wanted.as_of:
+        conditions.append(Passage.at.is_(None) | (Passage.at <= wanted.as_of))
     if wanted.person:
         speaker = func.unnest(Passage.speakers).column_valued("speaker")
         conditions.append(exists(select(speaker).where(speaker.icontains(wanted.person, autoescape=True))))
@@ -78,6 +69,6 @@ def _captures_of(key: str) -> Any:
     return select(Capture.id).join(Source).where(Source.key == key)
 
 
-def _dated(moment: Any, wanted: Filter) -> list[ColumnElement[bool]]:
+def _dated(moment: Any, wanted: Filters) -> list[ColumnElement[bool]]:
     day = cast(moment, Date)
     return [*([day >= wanted.since] if wanted.since else []), *([day <= wanted.until] if wanted.until else [])]

@@ -47,7 +47,14 @@ class KeywordIndex:
         self._added: tuple[Counter[int], Counter[int]] = Counter(), Counter()
 
     def best(
-        self, question: str, audiences: Sequence[int], *, entries: bool, most: int, period: Period | None = None
+        self,
+        question: str,
+        audiences: Sequence[int],
+        *,
+        entries: bool,
+        most: int,
+        period: Period | None = None,
+        among: Sequence[int] | None = None,
     ) -> dict[int, float]:
         """BM25 scores by passage number."""
         stocked = self._added[entries].keys() & audiences
@@ -62,6 +69,8 @@ class KeywordIndex:
             )
             bonus = Query.const_score_query(within, IN_PERIOD)
             query = Query.boolean_query([(Occur.Must, query), (Occur.Should, bonus)])
+        if among is not None:
+            query = self._only(query, "number", list(among))
         hits = self._hits(searcher, query, stocked, entries, most)
         return {number: score for number, (score, _) in zip(_field(searcher, "number", hits), hits, strict=True)}
 
@@ -74,9 +83,13 @@ class KeywordIndex:
             theirs = [hit for hit, shelf in shelved if shelf % 2 == entries and shelf // 2 in audiences]
             if len(theirs) >= most or len(hits) < wanted:
                 return theirs[:most]
-        shelves = Query.term_set_query(self._schema, "shelf", [2 * id + entries for id in audiences])
-        only = Query.const_score_query(shelves, 0.0)
-        return searcher.search(Query.boolean_query([(Occur.Must, query), (Occur.Must, only)]), most, count=False).hits
+        shelves = [2 * id + entries for id in audiences]
+        return searcher.search(self._only(query, "shelf", shelves), most, count=False).hits
+
+    def _only(self, query: Query, field: str, values: list[int]) -> Query:
+        """Narrow a query without changing its scores."""
+        only = Query.const_score_query(Query.term_set_query(self._schema, field, values), 0.0)
+        return Query.boolean_query([(Occur.Must, query), (Occur.Must, only)])
 
     def _words(self, question: str, speaking: set[str]) -> Query:
         weighted = []

@@ -7,25 +7,29 @@ from typing import Any, Literal
 from uuid import UUID
 
 from pydantic import BaseModel
-from sqlalchemy import Select, bindparam, func, select, text
+from sqlalchemy import Row, Select, bindparam, func, select, text
 
 from ...access.caller import Caller
 from ...access.check import Viewer, viewing
 from ...schema.bulk import as_array
-from ...schema.requests import SearchRequest
+from ...schema.requests import Retrieval, SearchRequest
 from ...schema.tables.knowledge import Entry
 from ...schema.tables.search import Passage
+from ..captures.tickets import Ticket, ticket_of, tickets_of
 from ..entries.evidence import EvidenceView, evidence_of
 from ..entries.history import as_it_was, current
 from ..entries.servable import for_purpose
 from ..served import Served, shaped
-from .candidates import DEPTH, Question, candidates, prepare
+from .candidates import DEPTH, Candidate, Question, candidates, kept_by, prepare
+from .filters import entry_conditions, passage_conditions
 from .indexes import indexes
 from .ranking import fused, rank_places
 from .relevance import bearing
 
 ENTRY_DEPTH = 30
 LOOSELY = 0.7  # an entry that bears on the question this much is still found, after the best passages
+
+RankedEntry = tuple[Row[Any], Candidate]
 
 
 class Hit(BaseModel):
@@ -40,6 +44,7 @@ class Hit(BaseModel):
     at: datetime | None
     kind: str | None = None
     origin: str | None = None  # of an entry. `agent`: an agent wrote it, and no person reviewed it
+    ticket: Ticket | None = None  # the issue that it comes from. Absent with `as_of`, as only its latest state is known
 
 
 class SearchReply(Served):
@@ -68,7 +73,8 @@ _AT_PLACES = text(
     SELECT * FROM (
         -- Two sources can hold the same note.
         SELECT DISTINCT ON (external_key, position, text)
-            passages.id, number, text, external_id, passages.url, heading, capture_id, speakers, at, segment_ids, rank
+            passages.id, number, text, external_id, passages.url, heading, capture_id, speakers, at, segment_ids, rank,
+            finished, CASE WHEN finished IS NOT NULL THEN details END AS details
         FROM unnest((SELECT CAST(:captures AS uuid[])), (SELECT CAST(:positions AS int[])))
             WITH ORDINALITY AS place (capture_id, position, rank)
         JOIN passages USING (capture_id, position) JOIN captures ON captures.id = capture_id
@@ -83,8 +89,8 @@ def search(caller: Caller, request: SearchRequest) -> SearchReply:
     question = prepare(request.query)
     with viewing(caller, "search", request) as viewer:
         # A reviewed entry that bears on the question comes before any raw passage.
-        entries = find_entries(viewer, question, request.limit, request.as_of)
-        passages = find_passages(viewer, question, request.limit, request.as_of)
+        entries = matching_entries(viewer, question, request)
+        passages = matching_passages(viewer, question, request)
         close = [entry for entry in entries if entry.bearing(question) >= 1]
         loose = [entry for entry in entries if entry.bearing(question) < 1]
         hits = [each.hit for each in (close + passages[:3] + loose + passages[3:])[: request.limit]]
@@ -104,54 +110,83 @@ def notices(viewer: Viewer, question: Question) -> list[str]:
     )
 
 
-def find_passages(viewer: Viewer, question: Question, most: int, as_of: datetime | None) -> list[Found]:
-    found = candidates(viewer, question, viewer.lead_audiences(), entries=False, depth=max(DEPTH, most))
-    places = rank_places(found, question, 1000 if as_of else 2 * most + 20)
+def matching_passages(viewer: Viewer, question: Question, request: SearchRequest) -> list[Found]:
+    """Find the passages that a plain search lists, best first."""
+    return find_passages(viewer, question, request.limit, request)
+
+
+def matching_entries(viewer: Viewer, question: Question, request: SearchRequest) -> list[Found]:
+    """Find the standing entries that bear on the question at least loosely, best first."""
+    nearest = [
+        (row, each)
+        for row, each in _ranked_entries(viewer, question, request.limit, request)
+        if bearing(question.text, f"{row.text} {row.topic}", each.similarity, question.text) >= LOOSELY
+    ]
+    # Names are weighed afterwards, as one may stand in the evidence and not in the statement.
+    entries = _with_evidence(viewer, nearest[: 2 * request.limit], request)
+    return [entry for entry in entries if entry.bearing(question) >= LOOSELY][: request.limit]
+
+
+def find_passages(viewer: Viewer, question: Question, most: int, request: Retrieval) -> list[Found]:
+    """Find the `most` best passages within the request's filters, however little they bear on the question."""
+    if request.kind:  # only entries have one
+        return []
+    conditions = passage_conditions(request)
+    allowed = select(Passage.number).where(Passage.entry_id.is_(None), *conditions) if conditions else None
+    found = candidates(
+        viewer, question, viewer.lead_audiences(), entries=False, depth=max(DEPTH, most), allowed=allowed
+    )
+    places = rank_places(found, question, 1000 if conditions else 2 * most + 20)
     if not places:
         return []
-    similarity = {candidate.number: candidate.similarity for candidate in found}
     captures, positions = map(as_array, zip(*places, strict=True))
-    values = {"captures": captures, "positions": positions, "most": None if as_of else most}
-    return [
-        Found(
-            Hit(
-                type="passage",
-                id=row.id,
-                text=row.text,
-                external_id=row.external_id,
-                url=row.url,
-                title=row.heading,
-                capture_id=row.capture_id,
-                speakers=row.speakers,
-                at=row.at,
-            ),
-            similarity.get(row.number, 0.0),
-            row.segment_ids,
-            [],
-        )
-        for row in viewer.db.connection().execute(_AT_PLACES, values)
-        if as_of is None or row.at is None or row.at <= as_of
-    ][:most]
+    values = {"captures": captures, "positions": positions, "most": None if conditions else most}
+    rows = viewer.db.connection().execute(_AT_PLACES, values).all()
+    if allowed is not None:  # a candidate's neighbours have not been through the filter
+        kept = kept_by(viewer, allowed, [row.number for row in rows])
+        rows = [row for row in rows if row.number in kept][:most]
+    similarity = {candidate.number: candidate.similarity for candidate in found}
+    return [Found(_passage_hit(row, request), similarity.get(row.number, 0.0), row.segment_ids, []) for row in rows]
 
 
-def find_entries(viewer: Viewer, question: Question, most: int, as_of: datetime | None) -> list[Found]:
-    """Those that stand and bear on the question at least loosely, best first."""
-    found = candidates(viewer, question, viewer.audiences, entries=True, depth=max(ENTRY_DEPTH, most))
+def _passage_hit(row: Row[Any], request: Retrieval) -> Hit:
+    return Hit(
+        type="passage",
+        id=row.id,
+        text=row.text,
+        external_id=row.external_id,
+        url=row.url,
+        title=row.heading,
+        capture_id=row.capture_id,
+        speakers=row.speakers,
+        at=row.at,
+        ticket=None if request.as_of else ticket_of(row.heading, row.finished, row.details),
+    )
+
+
+def find_entries(viewer: Viewer, question: Question, most: int, request: Retrieval) -> list[Found]:
+    """Find the `most` nearest standing entries within the request's filters, however little they bear on it."""
+    return _with_evidence(viewer, _ranked_entries(viewer, question, most, request)[:most], request)
+
+
+def _ranked_entries(viewer: Viewer, question: Question, most: int, request: Retrieval) -> list[RankedEntry]:
+    conditions = entry_conditions(request)
+    allowed = select(Passage.number).join(Entry).where(current(request.as_of), *conditions) if conditions else None
+    found = candidates(viewer, question, viewer.audiences, entries=True, depth=max(ENTRY_DEPTH, most), allowed=allowed)
     if not found:
         return []
-    ranked = [found[index] for index in (-fused(found)).argsort(kind="stable")]
-    numbers = {"numbers": as_array(each.number for each in found)}
-    rows = {row.number: row for row in viewer.db.connection().execute(for_purpose(viewer, _standing(as_of)), numbers)}
-    bearing_on = [
-        (row, each)
-        for each in ranked
-        if (row := rows.get(each.number))
-        and bearing(question.text, f"{row.text} {row.topic}", each.similarity, question.text) >= LOOSELY
-    ][: 2 * most]
-    # Names are weighed afterwards, as one may stand in the evidence and not in the statement.
-    evidence = evidence_of(viewer, entries=[row.id for row, _ in bearing_on])
+    standing, numbers = for_purpose(viewer, _standing(request.as_of)), as_array(each.number for each in found)
+    rows = {row.number: row for row in viewer.db.connection().execute(standing, {"numbers": numbers})}
+    ranked = (found[index] for index in (-fused(found)).argsort(kind="stable"))
+    return [(rows[each.number], each) for each in ranked if each.number in rows]
+
+
+def _with_evidence(viewer: Viewer, ranked: list[RankedEntry], request: Retrieval) -> list[Found]:
+    evidence = evidence_of(viewer, entries=[row.id for row, _ in ranked])
+    quoted = {quote.capture_id for row, _ in ranked for quote in evidence[row.id]}
+    tickets = {} if request.as_of else tickets_of(viewer, quoted)
     results = []
-    for row, each in bearing_on:
+    for row, each in ranked:
         basis = [quote for quote in evidence[row.id] if not quote.corroborates]
         first = basis[0] if basis else None
         hit = Hit(
@@ -166,9 +201,10 @@ def find_entries(viewer: Viewer, question: Question, most: int, as_of: datetime 
             at=row.happened_at,
             kind=row.kind,
             origin=row.origin,
+            ticket=first and tickets.get(first.capture_id),
         )
         results.append(Found(hit, each.similarity, [quote.segment_id for quote in basis], basis))
-    return [entry for entry in results if entry.bearing(question) >= LOOSELY][:most]
+    return results
 
 
 @lru_cache(maxsize=2)

@@ -80,13 +80,17 @@ class Sketches:
         packed = connection.scalars(query, {"entries": self._entries, "centre": as_text(centre), **values})
         return np.frombuffer(b"".join(packed), _ROW)
 
-    def shortlist(self, vector: NDArray[np.float32], audiences: Sequence[int], depth: int) -> list[int]:
+    def shortlist(
+        self, vector: NDArray[np.float32], audiences: Sequence[int], depth: int, among: Sequence[int] | None = None
+    ) -> list[int]:
         """Numbers among which nearly all of the audiences' `depth` nearest vectors are."""
         table = self._table
         signs, vector = table.signs, vector - table.centre
         readable = np.zeros(max(audiences) + 2, bool)  # the last stands for every later audience
         readable[audiences] = True
         rows = np.flatnonzero(readable.take(table.audiences[: table.size], mode="clip"))
+        if among is not None:
+            rows = rows[np.isin(table.numbers[rows], among)]
         most = max(2 * depth, isqrt(len(rows)))  # the more there are, the more lie close by chance
         if len(rows) > 4 * most:
             rows = rows[np.argpartition(_differing_signs(signs, rows, vector), 4 * most)[: 4 * most]]

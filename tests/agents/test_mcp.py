@@ -97,7 +97,7 @@ async def test_every_tool_works(company, mcp_url, transport, mode, format):
 async def test_the_tool_list_is_small_typed_and_hinted(agent, mcp_url):
     async with over_http(mcp_url, agent.token) as client:
         tools = (await client.list_tools()).tools
-    assert len(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])) < 10_000
+    assert len(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])) < 11_000
     for tool in tools:
         assert {"place", "purpose", "model", "token_budget", "format"} <= tool.input_schema["properties"].keys()
         assert "note" in tool.output_schema["properties"]
