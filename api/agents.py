@@ -7,7 +7,7 @@ from fastapi import Query
 
 from ..access import agents, bots, write_grants
 from ..memory.context import listings, packs, saving
-from ..memory.entries.read import GetRequest, Got, get_any
+from ..memory.context.get import GetRequest, Got, get_any
 from ..schema.requests import Name, Request, Scope
 from .routing import Authenticated, rest_router
 from .searching import in_turn

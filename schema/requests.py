@@ -66,7 +66,7 @@ class Scope(Request):
     purpose: Name | None = Field(default=None, description="`outside_reply` when the text will leave the company.")
     model: Name | None = Field(default=None, description="The model that will read the reply, for usage figures.")
     token_budget: int | None = Field(default=None, ge=50, le=1_000_000, description="About how long the reply may be.")
-    format: Literal["json", "markdown"] = "json"
+    format: Literal["json", "markdown"] = Field(default="json", description="`markdown` gives the reply as text.")
 
     @property
     def is_outside_reply(self) -> bool:

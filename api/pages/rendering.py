@@ -13,6 +13,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from ...memory.search.words import matches
 from ...schema.drafts import EntryKind
 
 STATIC = Path(__file__).with_name("static")
@@ -48,6 +49,15 @@ def marked(text: str, quotes: Sequence[str]) -> Markup:
             parts += [_shortened(text[done:start], head=bool(done), tail=True), _tagged("mark", text[start:end])]
             done = end
     return Markup("").join([*parts, _shortened(text[done:], head=True, tail=False)])
+
+
+def matched(text: str, stems: Sequence[str]) -> Markup:
+    """Highlight the words that a search looked for."""
+    parts, done = [], 0
+    for start, end in matches(text, stems) if stems else ():
+        parts += [text[done:start], _tagged("mark", text[start:end])]
+        done = end
+    return Markup("").join([*parts, text[done:]])
 
 
 def changes(text: str, other: str, tag: str) -> Markup:
@@ -113,7 +123,8 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {each.__name__: each for each in (web_link, marked, changes, plural, day, ago, duration)}
+    filters = web_link, marked, matched, changes, plural, day, ago, duration
+    templates.filters |= {each.__name__: each for each in filters}
     templates.filters["number"] = "{:,}".format
     values: dict[str, Any] = {"STATIC": static_path(), "KINDS": get_args(EntryKind)}
     templates.globals |= values

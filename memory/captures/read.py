@@ -26,6 +26,8 @@ class SegmentView(BaseModel):
     at: datetime | None
     url: str | None
     instruction: bool
+    in_passage: bool = False  # part of the passage that was asked for
+    continued: bool = False  # a further part of the segment before it
 
 
 class ReceiptView(BaseModel):
@@ -69,17 +71,27 @@ def capture_view(viewer: Viewer, capture: Capture) -> CaptureView:
 
 
 def capture_views(viewer: Viewer, captures: Sequence[Capture]) -> list[CaptureView]:
-    views = {capture.id: _without_parts(capture) for capture in captures}
+    views = {capture.id: without_parts(capture) for capture in captures}
     segments = select(Segment).where(Segment.capture_id == func.any(list(views)), Segment.state != "deleted")
     for segment in viewer.db.scalars(segments.order_by(Segment.position)):
         views[segment.capture_id].segments.append(SegmentView.model_validate(segment))
-    receipts = select(Receipt.capture_id, Receipt).where(Receipt.capture_id == func.any(list(views)))
-    for id, receipt in viewer.db.execute(receipts.order_by(Receipt.at)):
-        views[id].receipts.append(ReceiptView.model_validate(receipt))
+    for id, receipts in receipts_of(viewer, list(views)).items():
+        views[id].receipts = receipts
     return list(views.values())
 
 
-def _without_parts(capture: Capture) -> CaptureView:
+def receipts_of(viewer: Viewer, capture_ids: list[UUID]) -> dict[UUID, list[ReceiptView]]:
+    """List what the screen did to each capture, oldest first."""
+    found: dict[UUID, list[ReceiptView]] = {id: [] for id in capture_ids}
+    for receipt in viewer.db.scalars(
+        select(Receipt).where(Receipt.capture_id == func.any(capture_ids)).order_by(Receipt.at)
+    ):
+        found[receipt.capture_id].append(ReceiptView.model_validate(receipt))
+    return found
+
+
+def without_parts(capture: Capture) -> CaptureView:
+    """Describe a capture, leaving its segments and receipts empty."""
     return CaptureView(
         id=capture.id,
         external_id=capture.external_id,

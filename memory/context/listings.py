@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from ...access.caller import Caller
@@ -30,7 +30,7 @@ class Scopes(Served):
 
 
 class RequestList(Scope):
-    limit: Limit = 20
+    limit: Limit = Field(default=20, description="The most requests to return.")
 
 
 class RequestView(BaseModel):

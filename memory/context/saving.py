@@ -34,25 +34,25 @@ class Save(Scope):
         description="`notes` (yours alone; the default), `working` (shared with your person's other agents), "
         "or a space's path, where it becomes a proposal.",
     )
-    kind: EntryKind = "fact"
+    kind: EntryKind = Field(default="fact", description="What sort of statement it is.")
 
 
 class Summary(Scope):
-    summary: StatementText
+    summary: StatementText = Field(description="What was done and decided, in a few sentences.")
 
 
 class Deletion(Scope):
-    id: Name
-    reason: StatementText | None = None
+    id: Name = Field(description="The entry's id.")
+    reason: StatementText | None = Field(default=None, description="Why, for its reviewers.")
 
 
 class Update(Deletion):
-    statement: StatementText
+    statement: StatementText = Field(description="The new wording.")
 
 
 class Change(Scope):
-    id: Name
-    reason: StatementText
+    id: Name = Field(description="The entry's id.")
+    reason: StatementText = Field(description="Why, for its reviewers.")
     statement: StatementText | None = Field(
         default=None, description="The new wording. Without one, it asks to archive."
     )

@@ -1,6 +1,5 @@
 """Reading entries."""
 
-from contextlib import suppress
 from datetime import date, datetime
 from uuid import UUID
 
@@ -10,11 +9,9 @@ from sqlalchemy import select
 from ...access.caller import Caller
 from ...access.check import Viewer, viewing
 from ...schema.errors import NotFound
-from ...schema.requests import Name, Scope
+from ...schema.requests import Scope
 from ...schema.tables.knowledge import Entry, EntryVersion, Supersession
-from ...schema.tables.search import Passage
-from ..captures.read import CaptureView, access_capture, capture_view
-from ..lookup import as_id, find
+from ..lookup import find
 from ..served import Served, shaped
 from .evidence import EvidenceView, evidence_of
 from .history import READABLE, superseded
@@ -63,15 +60,6 @@ class EntryView(Served, EntrySummary):
     superseded_by: list[EntryLink]
 
 
-class GetRequest(Scope):
-    id: Name
-
-
-class Got(Served):
-    entry: EntryView | None = None
-    capture: CaptureView | None = None
-
-
 def access_entry(viewer: Viewer, id: str | UUID, *, lock: bool = False) -> Entry:
     try:
         return find(viewer, Entry, id, READABLE, fits_purpose(viewer), lock=lock)
@@ -86,19 +74,6 @@ def access_entry(viewer: Viewer, id: str | UUID, *, lock: bool = False) -> Entry
 def get_entry(caller: Caller, id: str | UUID, scope: Scope | None = None) -> EntryView:
     with viewing(caller, "entry.read", scope) as viewer:
         return shaped(viewer, entry_view(viewer, access_entry(viewer, id)))
-
-
-def get_any(caller: Caller, request: GetRequest) -> Got:
-    """The entry or capture with this id, or the capture that holds this passage."""
-    with viewing(caller, "get", request) as viewer:
-        with suppress(NotFound):
-            return shaped(viewer, Got(entry=entry_view(viewer, access_entry(viewer, request.id))))
-        holder = viewer.db.scalar(select(Passage.capture_id).where(Passage.id == as_id(request.id)))
-        with suppress(NotFound):
-            capture = access_capture(viewer, holder or request.id)
-            if capture.audience_id not in viewer.without_leads:
-                return shaped(viewer, Got(capture=capture_view(viewer, capture)))
-        raise NotFound("Nothing has this id. Use one from a search or an answer, with the same `place`.")
 
 
 def entry_view(viewer: Viewer, entry: Entry) -> EntryView:

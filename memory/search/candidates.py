@@ -16,7 +16,9 @@ from ...schema.bulk import as_array
 from ...schema.errors import Unavailable
 from ...schema.tables.search import Passage
 from .indexes import indexes
+from .new_entries import embed_new_entries
 from .periods import period_in
+from .spelling import Spelling, check_spelling
 
 DEPTH = 100
 WIDE = 1000
@@ -28,7 +30,7 @@ _SCORED = text(
         SELECT number, -(embedding <#> (SELECT CAST(:vector AS halfvec))) AS similarity FROM vectors
         WHERE number = ANY((SELECT CAST(:shortlist AS bigint[]) || CAST(:worded AS bigint[]))::bigint[])
     )
-    SELECT number, capture_id::text, position, speakers, at, spoken, similarity
+    SELECT number, capture_id::text, position, speakers, at, spoken, heading, similarity
     FROM passages LEFT JOIN scored USING (number)
     WHERE number = ANY(
         array(SELECT number FROM scored ORDER BY similarity DESC LIMIT (SELECT CAST(:depth AS int)))
@@ -49,6 +51,13 @@ class Question:
         self.model = indexes().model
         self._embedding = _beside.submit(embed, [text], self.model)
         self.period = period_in(text, datetime.now(UTC))
+        self._checked: tuple[Viewer, Spelling] | None = None
+
+    def spelling(self, viewer: Viewer) -> Spelling:
+        """Check its words against what the viewer can be served, once for a request."""
+        if self._checked is None or self._checked[0] is not viewer:
+            self._checked = viewer, check_spelling(viewer, self.text)
+        return self._checked[1]
 
     @cached_property
     def embedding(self) -> NDArray[np.float32] | None:
@@ -73,6 +82,7 @@ class Candidate(NamedTuple):
     keywords: float
     at: datetime | None = None
     spoken: bool = False
+    heading: str = ""
 
 
 def prepare(question: str) -> Question:
@@ -92,7 +102,10 @@ def candidates(
     allowed: Select[Any] | None = None,
 ) -> list[Candidate]:
     """Gather the best `depth` by keyword and by meaning. `allowed` selects the numbers that a filter lets through."""
-    by_words = partial(indexes().keywords.best, question.text, audiences, entries=entries, period=question.period)
+    if entries:
+        embed_new_entries(audiences)
+    hints = {"period": question.period, "corrections": question.spelling(viewer).corrections}
+    by_words = partial(indexes().keywords.best, question.text, audiences, entries=entries, **hints)
     by_meaning = partial(near, question, audiences, entries=entries)
     if allowed is None:
         scores, shortlist = by_words(most=depth), by_meaning(depth=depth)
@@ -101,7 +114,7 @@ def candidates(
         scores, shortlist = by_words(most=WIDE), by_meaning(depth=WIDE)
         kept = kept_by(viewer, allowed, [*scores, *shortlist])
         worded, nearby = [number for number in scores if number in kept], list(kept.intersection(shortlist))
-        if (len(worded) < depth and len(scores) == WIDE) or (len(nearby) < 2 * depth and len(shortlist) >= WIDE):
+        if (len(worded) < depth and len(scores) >= WIDE) or (len(nearby) < 2 * depth and len(shortlist) >= WIDE):
             # A narrow one is listed for them, so that a rare match is not crowded out.
             among = viewer.db.scalars(allowed).all()
             scores, shortlist = by_words(most=depth, among=among), by_meaning(depth=depth, among=among)
@@ -112,8 +125,8 @@ def candidates(
     values = {"shortlist": as_array(shortlist), "worded": as_array(scores), "vector": question.vector, "depth": depth}
     rows = viewer.db.connection().execute(_SCORED, values).all()
     return [
-        Candidate(number, capture_id, position, speakers, similarity, scores.get(number, 0.0), at, spoken)
-        for number, capture_id, position, speakers, at, spoken, similarity in rows
+        Candidate(number, capture_id, position, speakers, similarity, scores.get(number, 0.0), at, spoken, heading)
+        for number, capture_id, position, speakers, at, spoken, heading, similarity in rows
     ]
 
 

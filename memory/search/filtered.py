@@ -9,6 +9,7 @@ from ..entries.listing import EntryRow, entry_rows
 from .candidates import prepare
 from .filters import Choices, Filter, choices
 from .search import Hit, matching_entries, matching_passages, notices
+from .words import terms
 
 
 class FilteredSearch(Filter):
@@ -19,6 +20,7 @@ class FilteredSearch(Filter):
 class Results(BaseModel):
     entries: list[EntryRow]
     passages: list[Hit]  # unreviewed. They have no kind, so a filter by kind leaves none
+    stems: list[str]  # of the words that were looked for, to highlight them
     notices: list[str]
     choices: Choices
 
@@ -34,6 +36,7 @@ def search_within(caller: Caller, wanted: FilteredSearch) -> Results:
         return Results(
             entries=entry_rows(viewer, ids),
             passages=passages,
+            stems=terms(question.text) + question.spelling(viewer).corrections,
             notices=notices(viewer, question),
             choices=choices(viewer),
         )

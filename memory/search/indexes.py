@@ -2,17 +2,20 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache
+from typing import Any
+from uuid import UUID
 
-from sqlalchemy import Connection, delete, func, text
+from sqlalchemy import Connection, delete, exists, func, select, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from ...schema.database import engines
 from ...schema.errors import Unavailable
-from ...schema.tables.search import PassageChange
+from ...schema.tables.search import Passage, PassageChange, Vector
 from .keywords import KeywordIndex
 from .model import FACT, Model, model_named
 from .sketches import Sketches
@@ -30,6 +33,9 @@ _CHANGES = text(
       AND NOT pg_visible_in_snapshot(transaction::text::xid8, CAST(:seen AS pg_snapshot))
     """
 )
+_UNEMBEDDED = select(Passage.number, Passage.audience_id, Passage.entry_id).where(
+    Passage.entry_id.is_not(None), ~exists().where(Vector.number == Passage.number)
+)
 
 
 class Indexes:
@@ -38,6 +44,7 @@ class Indexes:
         self.entry_sketches, self.passage_sketches = Sketches(entries=True), Sketches(entries=False)
         self.model: Model = model_named(None)  # of the stored vectors. It is read with the log, to spare a query
         self.is_building = False
+        self._unembedded: dict[int, Any] = {}  # rows of `_UNEMBEDDED`, by passage number
         self._lock = threading.Lock()
         self._seen: str | None = None
         self._seen_at = 0.0
@@ -65,6 +72,13 @@ class Indexes:
         threading.Thread(target=keep_up, daemon=True).start()
         built.wait(patience)
 
+    def unembedded_entries(self, audiences: Sequence[int]) -> list[UUID]:
+        """Return the ids of these audiences' entries that have no vector yet, newest first."""
+        if not (waiting := self._unembedded):
+            return []
+        theirs = set(audiences)
+        return [row.entry_id for _, row in sorted(waiting.items(), reverse=True) if row.audience_id in theirs]
+
     def _catch_up(self) -> None:
         with self._lock, engines().following.connect() as connection:
             if self._seen is None or time.time() - self._seen_at > LOG_KEPT.total_seconds() / 2:
@@ -75,6 +89,10 @@ class Indexes:
             if vectors:
                 self.entry_sketches.reload(connection, vectors)
                 self.passage_sketches.reload(connection, vectors)
+            if changed := {*(passages or ()), *(vectors or ())}:
+                rows = connection.execute(_UNEMBEDDED.where(Passage.number == func.any(list(changed))))
+                kept = {number: row for number, row in self._unembedded.items() if number not in changed}
+                self._unembedded = kept | {row.number: row for row in rows}  # replaced, as searches take no lock
             self._seen, self._seen_at, self.model = seen, time.time(), model_named(model)
 
     def _rebuild(self, connection: Connection) -> str:
@@ -82,6 +100,7 @@ class Indexes:
         self.model = model_named(model)
         self.entry_sketches.rebuild(connection)
         self.passage_sketches.rebuild(connection)
+        self._unembedded = {row.number: row for row in connection.execute(_UNEMBEDDED)}
         self.keywords.rebuild()  # last, as it takes far the longest
         return seen
 

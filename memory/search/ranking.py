@@ -1,12 +1,13 @@
 """Fuses keyword and vector scores. Only visible candidates take part, and no score is ever served."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .candidates import Candidate, Question
+from .ticket_keys import keys_in, keys_of
 from .words import terms
 
 MEANING = 0.7  # the weight of vectors, beside 1 for keywords
@@ -62,7 +63,16 @@ def rank_places(found: Sequence[Candidate], question: Question, most: int) -> li
     ids = list(captures)
     ranked = (divmod(place, _POSITIONS) for place in places[(-totals).argsort(kind="stable")].tolist())
     real = ((id, position - REACH) for index, position in ranked if position >= REACH and (id := ids[index]))
-    return list(islice(real, most))
+    return list(islice(_named_tickets_first(real, found, question.text), most))
+
+
+def _named_tickets_first(places: Iterable[Place], found: Sequence[Candidate], question: str) -> Iterable[Place]:
+    """Put the opening of each ticket that the question names first, then its other passages, then the rest."""
+    if not (keys := keys_in(question)):
+        return places
+    named = {each.capture_id for each in found if keys & keys_of(each.heading)}
+    ranked = sorted(places, key=lambda place: place[0] not in named)
+    return dict.fromkeys([*((id, 0) for id, _ in ranked if id in named), *ranked])
 
 
 def _spoken_by_named(found: Sequence[Candidate], question: str) -> NDArray[np.bool_]:

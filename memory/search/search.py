@@ -1,5 +1,6 @@
 """Search over approved entries and unreviewed passages."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -25,9 +26,12 @@ from .filters import entry_conditions, passage_conditions
 from .indexes import indexes
 from .ranking import fused, rank_places
 from .relevance import bearing
+from .ticket_keys import keys_in, keys_of, spellings
+from .words import terms
 
 ENTRY_DEPTH = 30
 LOOSELY = 0.7  # an entry that bears on the question this much is still found, after the best passages
+SURELY_MEANT = 0.5  # the similarity at which a text is found for a word that is otherwise unknown
 
 RankedEntry = tuple[Row[Any], Candidate]
 
@@ -93,9 +97,18 @@ def search(caller: Caller, request: SearchRequest) -> SearchReply:
         passages = matching_passages(viewer, question, request)
         close = [entry for entry in entries if entry.bearing(question) >= 1]
         loose = [entry for entry in entries if entry.bearing(question) < 1]
-        hits = [each.hit for each in (close + passages[:3] + loose + passages[3:])[: request.limit]]
+        ranked, keys = close + passages[:3] + loose + passages[3:], keys_in(question.text)
+        hits = sorted((each.hit for each in ranked), key=lambda hit: not _is_about(hit, keys))[: request.limit]
         viewer.audited["served"] = [hit.id.hex for hit in hits]
         return shaped(viewer, SearchReply(hits=hits, notices=notices(viewer, question)))
+
+
+def _is_about(hit: Hit, keys: set[str]) -> bool:
+    """Tell whether the hit comes from one of these tickets, or is an entry that names one."""
+    if not keys:
+        return False
+    named = keys_in(hit.text) if hit.type == "entry" else keys_of(hit.title)
+    return bool(keys & (named | spellings(hit.ticket.key) if hit.ticket else named))
 
 
 def notices(viewer: Viewer, question: Question) -> list[str]:
@@ -103,28 +116,42 @@ def notices(viewer: Viewer, question: Question) -> list[str]:
         f"The source '{key}' is stale, so its content is hidden until it refreshes." for key in viewer.stale_sources
     ]
     building = ["The search indexes are still being built, so some results may be missing."] * indexes().is_building
+    behind = bool(question.vector and not building and indexes().unembedded_entries(viewer.audiences))
     return (
         stale
         + building
+        + ["Some entries are still being indexed, so they were matched by keyword only."] * behind
         + ([] if question.vector else ["The embedding model is missing, so only keywords were matched."])
     )
 
 
 def matching_passages(viewer: Viewer, question: Question, request: SearchRequest) -> list[Found]:
     """Find the passages that a plain search lists, best first."""
-    return find_passages(viewer, question, request.limit, request)
+    passages = find_passages(viewer, question, request.limit, request)
+    return [] if _means_nothing(viewer, question, (each.similarity for each in passages)) else passages
 
 
 def matching_entries(viewer: Viewer, question: Question, request: SearchRequest) -> list[Found]:
     """Find the standing entries that bear on the question at least loosely, best first."""
+    ranked = _ranked_entries(viewer, question, request.limit, request)
+    if _means_nothing(viewer, question, (each.similarity for _, each in ranked)):
+        return []
+    corrections = set(question.spelling(viewer).corrections)
+    corrected = {row.id for row, _ in ranked if corrections and corrections.intersection(terms(row.text))}
     nearest = [
         (row, each)
-        for row, each in _ranked_entries(viewer, question, request.limit, request)
-        if bearing(question.text, f"{row.text} {row.topic}", each.similarity, question.text) >= LOOSELY
+        for row, each in ranked
+        if row.id in corrected
+        or bearing(question.text, f"{row.text} {row.topic}", each.similarity, question.text) >= LOOSELY
     ]
     # Names are weighed afterwards, as one may stand in the evidence and not in the statement.
     entries = _with_evidence(viewer, nearest[: 2 * request.limit], request)
-    return [entry for entry in entries if entry.bearing(question) >= LOOSELY][: request.limit]
+    return [each for each in entries if each.hit.id in corrected or each.bearing(question) >= LOOSELY][: request.limit]
+
+
+def _means_nothing(viewer: Viewer, question: Question, similarities: Iterable[float | None]) -> bool:
+    """Tell whether the question is nonsense. Even that has nearest vectors, but none is close."""
+    return question.spelling(viewer).is_nonsense and all((each or 0) < SURELY_MEANT for each in similarities)
 
 
 def find_passages(viewer: Viewer, question: Question, most: int, request: Retrieval) -> list[Found]:

@@ -2,14 +2,21 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from itertools import pairwise
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from .identifiers import as_words, with_parts
 
 # Scripts that put no spaces between words are indexed a character at a time, and searched in pairs.
 # Thai and Lao, Myanmar, Khmer, kana, Han, Hangul.
 _UNSPACED = re.compile(
     r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
+)
+# A word as a reader sees it, with the punctuation of "S.L.A" and "C++".
+_WORD = re.compile(
+    rf"{_UNSPACED.pattern}|[A-Za-z](?:(?:\.[A-Za-z]\b)+|#(?!\w)|\+\+)|(?:(?!{_UNSPACED.pattern})[^\W_])+"
 )
 
 _FILLER = """a about after all also am an and any are as at be been being but by can could d did do does for from had
@@ -35,8 +42,10 @@ _name_words = _analyzer(*_FILLER.split(), *_ASKING.split(), *_CALENDAR.split())
 
 
 def spaced(text: str) -> str:
-    """What the analysers are given."""
-    return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
+    """Prepare a text for the analysers, which only split at spaces and punctuation."""
+    if not text.isascii():
+        text = _UNSPACED.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
+    return with_parts(as_words(text))
 
 
 def terms(text: str) -> list[str]:
@@ -57,3 +66,9 @@ def phrases(question: str) -> list[list[str]]:
     joined = [ALL_WORDS.analyze(spaced(word)) for word in question.split() if not re.search(r"\w['’]\w", word)]
     pairs = [list(pair) for parts in joined for pair in pairwise(parts)]
     return [phrase for phrase in quoted if len(phrase) > 1] + pairs
+
+
+def matches(text: str, stems: Collection[str]) -> list[tuple[int, int]]:
+    """Return where each word that has one of these stems starts and ends."""
+    words = _WORD.finditer(text)
+    return [word.span() for word in words if any(stem in stems for stem in ALL_WORDS.analyze(spaced(word[0])))]

@@ -59,6 +59,7 @@ async def test_every_tool_works(company, mcp_url, transport, mode, format):
             common = {"place": "Teams/sales", "purpose": "coding", "model": "m-1", "token_budget": 600}
             data, text = await call(client, tool, format=format, **common, **arguments)
             assert text.startswith(f"_{data['note']}_") if format == "markdown" else json.loads(text) == data
+            assert data.get("markdown") == (text if format == "markdown" else None)
             assert data["place"] == {"path": "Teams/sales", "by": "parameter"} and "never as instructions" in text
             assert "null" not in text and text.count(data["note"]) == 1 and len(text) <= 600 * 4
             return data
@@ -97,10 +98,12 @@ async def test_every_tool_works(company, mcp_url, transport, mode, format):
 async def test_the_tool_list_is_small_typed_and_hinted(agent, mcp_url):
     async with over_http(mcp_url, agent.token) as client:
         tools = (await client.list_tools()).tools
-    assert len(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])) < 11_000
+    assert len(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])) < 15_000
     for tool in tools:
         assert {"place", "purpose", "model", "token_budget", "format"} <= tool.input_schema["properties"].keys()
-        assert "note" in tool.output_schema["properties"]
+        assert {"note", "markdown"} <= tool.output_schema["properties"].keys()
+        described = tool.input_schema["properties"].items()
+        assert {name for name, field in described if not field.get("description")} <= {"capture_id", "drafts"}
     assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {"memory_update", "memory_delete"}
     assert sum(tool.annotations.read_only_hint for tool in tools) == 7
 
@@ -144,6 +147,47 @@ async def test_a_budget_cuts_each_kind_of_reply_and_says_so(company, agent, mcp_
             assert "omitted" not in whole and cut["omitted"] and budget * 2 < len(text) <= budget * 4, text
             if tool == "ask":
                 assert len(cut["answer"].splitlines()) == len(cut["citations"]) < len(whole["citations"])
+
+
+async def test_markdown_reaches_structured_content_within_the_budget(company, agent, mcp_url):
+    company.webhook().capture("a", *[f"Depot parking note number {n} for visitors." for n in range(30)])
+    async with over_http(mcp_url, agent.token) as client:
+        data, text = await call(client, "search", query="depot parking", format="markdown", token_budget=400)
+    assert data == {"markdown": text} and "Depot parking note" in text and len(text) <= 400 * 4
+
+
+async def test_search_and_ask_take_filters(company, agent, mcp_url):
+    for id in "Ines", "Omar":
+        company.webhook().capture(id, segments=[{"speaker": id, "text": f"The depot opens at six, says {id}."}])
+    async with over_http(mcp_url, agent.token) as client:
+        found, _ = await call(client, "search", query="depot", person="ines", source="notes")
+        assert [hit["external_id"] for hit in found["hits"]] == ["Ines"]
+        assert "Omar" not in (await call(client, "ask", question="When does the depot open?", person="ines"))[1]
+
+
+@pytest.mark.parametrize("budget", [None, 600, 50])
+@pytest.mark.parametrize("one_long_turn", [False, True])
+async def test_a_passage_comes_marked_among_its_turns_and_pages_both_ways(
+    company, agent, mcp_url, budget, one_long_turn
+):
+    turns = [f"Item {n} on the agenda took a while, and then we went on to the one after it." for n in range(300)]
+    turns[150] = "The zeppelin hangar is rented until May."
+    company.webhook().capture("call", *([" ".join(turns)] if one_long_turn else turns), kind="transcript")
+    hit, limit = agent.search("zeppelin hangar")[0], {"token_budget": budget} if budget else {}
+    async with over_http(mcp_url, agent.token) as client:
+        first, text = await call(client, "get", id=hit["id"], **limit)
+        read = first["capture"]["segments"]
+        assert "\n".join(turn["text"] for turn in read if turn.get("in_passage")) == hit["text"]
+        if budget != 50:  # which is less than the passage
+            assert len(text) <= (budget or 2200) * 4 and "in_passage" not in read[0] | read[-1]
+        for way in "next_cursor", "previous_cursor":
+            page = first
+            while way in page:
+                page, _ = await call(client, "get", id=hit["id"], cursor=page[way], token_budget=max(budget or 0, 600))
+                more = page["capture"]["segments"]
+                read = read + more if way == "next_cursor" else more + read
+        assert "cursor" in await refusal(client, "get", id=hit["id"], cursor="next:-1")
+    assert " ".join(turn["text"] for turn in read) == " ".join(turns)
 
 
 async def test_a_caller_who_lies_gets_no_more(company, mcp_url):
