@@ -32,6 +32,7 @@ from .words import terms
 ENTRY_DEPTH = 30
 LOOSELY = 0.7  # an entry that bears on the question this much is still found, after the best passages
 SURELY_MEANT = 0.5  # the similarity at which a text is found for a word that is otherwise unknown
+SHORTEST_MEANT = 20  # characters. "zzz" and "lgtm" are close to any nonsense
 
 RankedEntry = tuple[Row[Any], Candidate]
 
@@ -62,6 +63,7 @@ class Found:
     similarity: float | None
     segment_ids: list[int]
     evidence: list[EvidenceView]
+    recorded_at: datetime | None = None  # of an entry
 
     def bearing(self, question: Question, context: str = "") -> float:
         sources = (f"{quote.title} {quote.speaker} {quote.quote}" for quote in self.evidence)
@@ -128,13 +130,13 @@ def notices(viewer: Viewer, question: Question) -> list[str]:
 def matching_passages(viewer: Viewer, question: Question, request: SearchRequest) -> list[Found]:
     """Find the passages that a plain search lists, best first."""
     passages = find_passages(viewer, question, request.limit, request)
-    return [] if _means_nothing(viewer, question, (each.similarity for each in passages)) else passages
+    return [] if _means_nothing(viewer, question, ((each.hit.text, each.similarity) for each in passages)) else passages
 
 
 def matching_entries(viewer: Viewer, question: Question, request: SearchRequest) -> list[Found]:
     """Find the standing entries that bear on the question at least loosely, best first."""
     ranked = _ranked_entries(viewer, question, request.limit, request)
-    if _means_nothing(viewer, question, (each.similarity for _, each in ranked)):
+    if _means_nothing(viewer, question, ((row.text, each.similarity) for row, each in ranked)):
         return []
     corrections = set(question.spelling(viewer).corrections)
     corrected = {row.id for row, _ in ranked if corrections and corrections.intersection(terms(row.text))}
@@ -149,9 +151,11 @@ def matching_entries(viewer: Viewer, question: Question, request: SearchRequest)
     return [each for each in entries if each.hit.id in corrected or each.bearing(question) >= LOOSELY][: request.limit]
 
 
-def _means_nothing(viewer: Viewer, question: Question, similarities: Iterable[float | None]) -> bool:
-    """Tell whether the question is nonsense. Even that has nearest vectors, but none is close."""
-    return question.spelling(viewer).is_nonsense and all((each or 0) < SURELY_MEANT for each in similarities)
+def _means_nothing(viewer: Viewer, question: Question, nearest: Iterable[tuple[str, float | None]]) -> bool:
+    """Tell whether the question is nonsense, given the nearest texts and their similarities. Even nonsense has some."""
+    return question.spelling(viewer).is_nonsense and not any(
+        len(words) >= SHORTEST_MEANT and (similarity or 0) >= SURELY_MEANT for words, similarity in nearest
+    )
 
 
 def find_passages(viewer: Viewer, question: Question, most: int, request: Retrieval) -> list[Found]:
@@ -230,7 +234,7 @@ def _with_evidence(viewer: Viewer, ranked: list[RankedEntry], request: Retrieval
             origin=row.origin,
             ticket=first and tickets.get(first.capture_id),
         )
-        results.append(Found(hit, each.similarity, [quote.segment_id for quote in basis], basis))
+        results.append(Found(hit, each.similarity, [quote.segment_id for quote in basis], basis, row.created_at))
     return results
 
 
@@ -238,5 +242,5 @@ def _with_evidence(viewer: Viewer, ranked: list[RankedEntry], request: Retrieval
 def _standing(as_of: datetime | None) -> Select[*tuple[Any, ...]]:
     statement = as_it_was("statement", as_of) if as_of else Entry.statement
     columns = Passage.number, Entry.id, statement.label("text"), Entry.kind, Entry.origin, Entry.topic
-    standing = select(*columns, Entry.happened_at).join(Entry)
+    standing = select(*columns, Entry.happened_at, Entry.created_at).join(Entry)
     return standing.where(Passage.number == func.any(bindparam("numbers")), current(as_of))

@@ -72,7 +72,9 @@ def test_a_typo_finds_an_entry(company):
 
 def test_nonsense_finds_nothing_and_an_unused_word_is_found_by_meaning(company, notes):
     company.api("ana").write(NOTES["lunch"])
-    for query in "xqzzyvlorp", "asdfghjkl", "what is a flurbnax?", "???", "0a1b2c3":
+    company.webhook().capture("noise", "zzz", "lgtm")
+    company.process()
+    for query in "zzqxv", "xqzzyvlorp", "asdfghjkl", "what is a flurbnax?", "???", "0a1b2c3":
         assert notes.search(query) == [], query
     assert notes.search("cafeteria")[0]["text"] == NOTES["lunch"]
 
@@ -191,9 +193,9 @@ def test_a_new_entry_is_found_by_meaning_from_the_next_request(company):
     (approved,) = ana.approve_all()
     assert ben.search("When do invoices migrate to PostgreSQL?", kind="decision")[0]["id"] == approved
     written = ana.write("Our vet is in Leeds.")
-    assert ben.search("veterinarian")[0]["id"] == written
+    assert ben.search("veterinarian", kind="fact")[0]["id"] == written
     ana.ok("PATCH", f"/v1/entries/{written}", {"statement": "Our physician is in Leeds."})
-    assert ben.search("doctor")[0]["id"] == written
+    assert ben.search("doctor", kind="fact")[0]["id"] == written
 
 
 def test_a_backlog_of_new_entries_is_told_only_to_their_readers(company, monkeypatch):

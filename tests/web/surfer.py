@@ -17,7 +17,7 @@ def link_for(company, person):
 
 
 def words(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", re.sub(r"</?mark>", "", markup))).split())
 
 
 class Surfer:
