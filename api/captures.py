@@ -83,9 +83,9 @@ def submit(caller: Authenticated, body: on_request.Submission) -> on_request.Sub
 
 
 @router.post("/v1/leads/{id}/propose")
-def put_on_record(caller: Authenticated, id: str) -> on_request.Filed:
+def put_on_record(caller: Authenticated, id: str, body: on_request.LeadRequest | None = None) -> on_request.Filed:
     """Drafts a cited proposal from a passage."""
-    return on_request.put_on_record(caller, id)
+    return on_request.put_on_record(caller, id, body or on_request.LeadRequest())
 
 
 @router.get("/v1/quarantine")

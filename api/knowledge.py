@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from fastapi import Query
+from fastapi.concurrency import run_in_threadpool
 
 from ..memory.entries import write
 from ..memory.entries.read import EntrySummary, EntryView, get_entry
 from ..memory.review.decide import Approved
 from ..memory.search.ask import Answer, ask
 from ..memory.search.search import SearchReply, search
-from ..schema.requests import Approval, AskRequest, NewEntry, Scope, SearchRequest
+from ..schema.requests import AskRequest, Edit, NewEntry, Scope, SearchRequest
 from .routing import Authenticated, rest_router
 from .searching import in_turn
 
@@ -24,8 +25,9 @@ async def post_search(caller: Authenticated, body: SearchRequest) -> SearchReply
 
 @router.post("/v1/ask")
 async def post_ask(caller: Authenticated, body: AskRequest) -> Answer:
-    """An answer made of approved entries, with numbered citations. Leads are listed apart."""
-    return await in_turn(ask, caller, body)
+    """An answer made of approved entries, with numbered citations. Related entries and leads are listed apart."""
+    # A language model takes seconds, and must not hold up other people's searches.
+    return await (run_in_threadpool if body.compose else in_turn)(ask, caller, body)
 
 
 @router.post("/v1/entries", status_code=201)
@@ -40,7 +42,7 @@ def read_entry(caller: Authenticated, id: str, scope: Annotated[Scope, Query()])
 
 
 @router.patch("/v1/entries/{id}")
-def edit_entry(caller: Authenticated, id: str, body: Approval) -> EntryView:
+def edit_entry(caller: Authenticated, id: str, body: Edit) -> EntryView:
     write.edit_entry(caller, id, body)
     return get_entry(caller, id)
 
@@ -57,8 +59,8 @@ def list_withdrawn(caller: Authenticated) -> list[EntrySummary]:
 
 
 @router.post("/v1/withdrawn/{id}/reaffirm", status_code=204)
-def reaffirm(caller: Authenticated, id: str, body: Approval | None = None) -> None:
-    write.reaffirm(caller, id, body or Approval())
+def reaffirm(caller: Authenticated, id: str, body: Edit | None = None) -> None:
+    write.reaffirm(caller, id, body or Edit())
 
 
 @router.delete("/v1/withdrawn/{id}", status_code=204)

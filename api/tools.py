@@ -112,16 +112,17 @@ class Tools(MCPServer):
         except ValidationError as error:
             raise ToolError(f"Correct the arguments and call again. {explain(error.errors())}") from None
         tool, hints, _ = TOOLS[name]
-        reply = await self.work(lambda: tool(self.agent(), request), ToolError, reads=hints is READS)
+        is_quick = hints is READS and not getattr(request, "compose", False)
+        reply = await self.work(lambda: tool(self.agent(), request), ToolError, is_quick=is_quick)
         data = compact(reply)
         text = reply.markdown or to_json(data).decode()
         if reply.markdown:  # some clients show the model only the structured content
             data = _with_markdown(data, reply.markdown, request.token_budget)
         return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)
 
-    async def work(self, call: Callable[[], Served], failure: type[Exception], *, reads: bool = True) -> Served:
+    async def work(self, call: Callable[[], Served], failure: type[Exception], *, is_quick: bool = True) -> Served:
         try:
-            return await (in_turn if reads else anyio.to_thread.run_sync)(call)
+            return await (in_turn if is_quick else anyio.to_thread.run_sync)(call)
         except Exception as error:
             if not isinstance(error, KNOWN):  # the SDK would log its message, which can quote content
                 log.error("An MCP call failed: %s", whereabouts(error))

@@ -1,5 +1,6 @@
 """`ask`, `search` and `eval`."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -37,11 +38,12 @@ def ask(
     place: Place = None,
     purpose: Purpose = None,
     destination: Destination = None,
+    compose: Annotated[bool, typer.Option("--compose", help="Also have the configured LLM write an answer.")] = False,
     json: AsJson = False,
 ) -> None:
     """Answer a question from approved entries, with citations."""
     scope = _scope(to, space, as_of, place, purpose, destination) | _filters(kind, source, person, since, until)
-    reply = _reply("ask", as_, {"question": text} | scope)
+    reply = _reply("ask", as_, {"question": text, "compose": compose} | scope)
     show_json(reply) if json else show_answer(reply)
 
 
@@ -98,30 +100,50 @@ def _reply(command: str, name: str | None, body: dict[str, Any]) -> dict[str, An
 
 
 def show_answer(reply: dict[str, Any]) -> None:
+    if written := reply["written"]:
+        say(f"Written by {written['model']} from what follows, and not on record:", dim=True)
+        say(written["text"] + "\n")
     say(reply["answer"], bold=reply["basis"] == "approved")
     for citation in reply["citations"]:
+        mark, day = f"\n[{citation['number']}]", citation["at"][:10]
         if citation["quote"] is None:
-            say(f"\n[{citation['number']}] Entry {citation['entry_id']}, which has no quote to show")
+            say(f"{mark} Entry {citation['entry_id']} of {day}, which has no quote to show")
             continue
-        say(f"\n[{citation['number']}] " + ", ".join(filter(None, [citation["speaker"], citation["title"]])))
+        say(f"{mark} {_about(citation['title'], [citation['speaker']], day)}")
         say(indented(f"“{citation['quote']}”"))
         say(indented(citation["url"] or citation["external_id"]), dim=True)
     if reply["leads"]:
         say("\nLeads (not reviewed):\n", fg="yellow")
-    for lead in reply["leads"]:
-        _show_hit(lead)
+    for number, lead in enumerate(reply["leads"], 1):
+        offset = "" if lead["start_ms"] is None else f"at {timedelta(seconds=lead['start_ms'] // 1000)}"
+        say(f"Lead {number}: {_about(lead['title'], [lead['speaker'], offset], lead['at'])}")
+        if lead["replying_to"]:
+            say(indented(f"In reply to: {lead['replying_to']}"), dim=True)
+        _show_text(lead, lead["highlight"])
+    if reply["related"]:
+        say("\nRelated entries (not an answer):\n", fg="yellow")
+    for hit in reply["related"]:
+        _show_hit(hit)
     _show_notices(reply)
 
 
 def _show_hit(hit: dict[str, Any]) -> None:
     label = f"Approved {hit['kind']}" if hit["type"] == "entry" else "Passage"
-    day = (hit["at"] or "")[:10]
-    about = [hit["title"], *hit["speakers"], "" if day in hit["title"] else day]
-    say(f"{label}: {', '.join(filter(None, about))}".removesuffix(": "), fg="green" if hit["type"] == "entry" else None)
+    about = _about(hit["title"], hit["speakers"], hit["at"])
+    say(f"{label}: {about}".removesuffix(": "), fg="green" if hit["type"] == "entry" else None)
+    _show_text(hit, hit["text"])
+
+
+def _about(title: str, others: list[str], at: str | None) -> str:
+    day = (at or "")[:10]
+    return ", ".join(filter(None, [title, *others, "" if day in title else day]))
+
+
+def _show_text(hit: dict[str, Any], text: str) -> None:
     if ticket := hit["ticket"]:
         assigned = f", assigned to {ticket['assignee']}" if ticket["assignee"] else ""
         say(indented(f"{ticket['key']} is {ticket['state']}{assigned}"), dim=True)
-    say(indented(hit["text"]))
+    say(indented(text))
     say(indented("  ".join(filter(None, [hit["url"] or hit["external_id"], f"id {hit['id']}"]))) + "\n", dim=True)
 
 
@@ -132,12 +154,14 @@ def _show_notices(reply: dict[str, Any]) -> None:
 
 @app.command("eval")
 def evaluate(
-    file: Annotated[Path, typer.Argument(help="YAML or JSON: a list of {question, expect: [external ids or URLs]}.")],
+    file: Annotated[
+        Path, typer.Argument(help="YAML or JSON: a list of {question, expect: [sources], words: [words]}.")
+    ],
     as_: As = None,
     limit: int = 10,
     json: AsJson = False,
 ) -> None:
-    """Score your own questions against the sources that you expect."""
+    """Score your own questions against the sources and the words that you expect."""
     from ..memory.search.evaluation import evaluate, read_cases
 
     scores = evaluate(person(as_), read_cases(file), limit)
@@ -145,5 +169,7 @@ def evaluate(
         return show_json(scores)
     for miss in scores.misses:
         say(f"{miss.number}. {miss.question}  {miss.why}", fg="yellow")
-    for name, value in scores.model_dump(exclude={"misses"}, exclude_none=True).items():
+    for name, value in scores.model_dump(exclude={"misses", "unchecked"}, exclude_none=True).items():
         say(f"{name.replace('_', ' ').capitalize()}: {value:g}")
+    if scores.unchecked:
+        say(f"Cases without `words`: {scores.unchecked}. In those, any text from the expected source counted as right.")

@@ -18,11 +18,11 @@ ConfirmOn = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="
 @app.command()
 def distill(id: Annotated[str, typer.Argument(help="A capture's id, or a passage's.")], as_: As = None) -> None:
     """Distil a capture again, or draft a proposal from one passage."""
-    from ..memory.review.on_request import distil_again, put_on_record
+    from ..memory.review.on_request import LeadRequest, distil_again, put_on_record
     from ..schema.errors import NotFound
 
     try:
-        say(put_on_record(person(as_), id).outcome.capitalize() + ".")
+        say(put_on_record(person(as_), id, LeadRequest(question=question)).outcome.capitalize() + ".")
     except NotFound:
         distil_again(person(as_), id)
         process()
@@ -67,14 +67,19 @@ def write(
 
 @entry.command()
 def edit(
-    id: str, statement: Annotated[str | None, typer.Argument()] = None, confirm_on: ConfirmOn = None, as_: As = None
+    id: str,
+    statement: Annotated[str | None, typer.Argument()] = None,
+    quote: Annotated[str | None, typer.Option(help="Other words from its source, verbatim, that support it.")] = None,
+    confirm_on: ConfirmOn = None,
+    as_: As = None,
 ) -> None:
     """Reword an entry. Its history keeps the old wording."""
+    from ..memory.entries.quotes import OWN_STATEMENT
     from ..memory.entries.write import edit_entry
-    from ..schema.requests import Approval
+    from ..schema.requests import Edit
 
-    edit_entry(person(as_), id, Approval(statement=statement, **_dated(confirm_on)))
-    say("Changed.")
+    is_own = edit_entry(person(as_), id, Edit(statement=statement, quote=quote, **_dated(confirm_on)))
+    say(f"Changed. {OWN_STATEMENT} To cite another, give --quote." if is_own else "Changed.")
     embed_waiting()
 
 
@@ -118,9 +123,9 @@ def withdrawn(as_: As = None) -> None:
 def reaffirm(id: str, statement: Annotated[str | None, typer.Argument()] = None, as_: As = None) -> None:
     """Put a withdrawn entry back, as your own statement."""
     from ..memory.entries import write
-    from ..schema.requests import Approval
+    from ..schema.requests import Edit
 
-    write.reaffirm(person(as_), id, Approval(statement=statement))
+    write.reaffirm(person(as_), id, Edit(statement=statement))
     say("Back on record, as your own statement.")
     embed_waiting()
 

@@ -122,6 +122,8 @@ def _decide(caller: "Caller", id: str, place: str) -> bool | None:
                 else:
                     continue
                 say(f"Approved. Entry {done.entry_id}", fg="green")
+                if notice := getattr(done, "notice", None):
+                    say(f"{notice} To cite another: onrecord entry edit {done.entry_id} --quote …", fg="yellow")
                 return True
             except (BadInput, Forbidden, ValidationError) as error:
                 warn(error.errors()[0]["msg"] if isinstance(error, ValidationError) else error)

@@ -47,7 +47,7 @@ def through_server(command: str, person: str | None, body: dict[str, Any]) -> di
     """None if no server answers, and the command must do the work itself."""
     if (server := running_server()) is None:
         return None
-    connection = HTTPConnection(server["host"], server["port"], timeout=60)
+    connection = HTTPConnection(server["host"], server["port"], timeout=None if body.get("compose") else 60)
     try:
         path = f"/shell/{command}?{urlencode({'person': person} if person is not None else {}, errors='replace')}"
         connection.request("POST", path, json.dumps(body), {"Authorization": f"Bearer {server['secret']}"})

@@ -1,19 +1,16 @@
 """Sentence embeddings on the CPU."""
 
-import os
 import sys
-import threading
-import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..schema.errors import BadInput, Unavailable
+from ..schema.errors import BadInput
 from ..schema.settings import settings
+from .models.loading import cores, loaded_once
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
@@ -28,22 +25,15 @@ class Model(NamedTuple):
 DEFAULT = Model("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
 DIMENSIONS = 384
 BATCH = 4
-RETRY_AFTER = 30  # seconds; a failed download is slow, and searches should not each wait for one
 
 _VECTOR_TEXT = "[" + ",".join(["%.5f"] * DIMENSIONS) + "]"
-
-_loading = threading.Lock()
-_failures: dict[Model, tuple[float, str]] = {}
-# A batch a core: onnxruntime's own threads spin while they wait, which starves everything else on a small machine.
-_cores = ThreadPoolExecutor(os.cpu_count())
 
 
 def embed(texts: Sequence[str], model: Model = DEFAULT, *, together: int = BATCH) -> NDArray[np.float32]:
     """One unit vector for each text. The model reads about the first 2,000 characters."""
     vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
     if texts:
-        with _loading:
-            loaded = _model(model)
+        loaded = loaded_once(f"embedding model {'/'.join(model)}", partial(_load, model))
         # A batch is padded to its longest text, so texts of like length go together.
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
         batches = [order[start : start + together] for start in range(0, len(order), together)]
@@ -54,7 +44,7 @@ def embed(texts: Sequence[str], model: Model = DEFAULT, *, together: int = BATCH
                 raise BadInput(f"{model.repository} gives {made.shape[1]} dimensions, and search needs {DIMENSIONS}.")
             vectors[batch] = made
 
-        list(_cores.map(fill, batches) if len(batches) > 1 else map(fill, batches))
+        list(cores.map(fill, batches) if len(batches) > 1 else map(fill, batches))
     return vectors
 
 
@@ -63,12 +53,7 @@ def as_text(vector: NDArray[np.float32]) -> str:
     return _VECTOR_TEXT % tuple(vector.tolist())
 
 
-@cache
-def _model(model: Model) -> "TextEmbedding":
-    retry_at, cause = _failures.get(model, (0, ""))
-    if time.monotonic() < retry_at:
-        raise Unavailable(cause)
-    os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+def _load(model: Model) -> "TextEmbedding":
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
@@ -79,9 +64,4 @@ def _model(model: Model) -> "TextEmbedding":
     if not any(folder.glob(f"models--{model.repository.replace('/', '--')}/snapshots/*/{model.file}")):
         size = " (23 MB)" if model == DEFAULT else ""
         print(f"Downloading the embedding model {model.repository}{size} from Hugging Face, once.", file=sys.stderr)
-    try:
-        return TextEmbedding(name, cache_dir=str(folder), threads=1)
-    except Exception as error:  # fastembed, the hub client and onnxruntime share no error type
-        cause = f"The embedding model {model.repository} could not be loaded into {folder}: {error}"
-        _failures[model] = time.monotonic() + RETRY_AFTER, cause
-        raise Unavailable(cause) from error
+    return TextEmbedding(name, cache_dir=str(folder), threads=1)

@@ -75,23 +75,32 @@ def _without_questions(answer: Answer, question: Question) -> Answer:
 
 
 def _drawn_on(answer: Answer) -> set[object]:
-    return {*((each.entry_id, each.quote) for each in answer.citations), *(lead.id for lead in answer.leads)}
+    cited = ((each.entry_id, each.quote) for each in answer.citations)
+    return {*cited, *(hit.id for hit in (*answer.leads, *answer.related))}
 
 
 def _lines(answer: Answer) -> list[Line]:
-    lines = [Line(answer.answer if _drawn_on(answer) else NOTHING)]
+    lines = [Line(NOTHING if answer.basis == "leads" and not answer.leads else answer.answer)]
     for each in answer.citations:
-        said = _quoted(each.quote, each.speaker, each.title) if each.quote else "An entry with no quote to show"
+        said = (
+            _quoted(each.quote, each.speaker, each.title, at=each.at)
+            if each.quote
+            else "An entry with no quote to show"
+        )
         lines.append(Line(f"[{each.number}] {said}", each.url, small=True))
     for lead in answer.leads:
-        lines.append(
-            Line(f"Lead, not reviewed: {_quoted(lead.text, *lead.speakers, lead.title)}", lead.url, small=True)
-        )
+        state = lead.ticket and " and assigned to ".join(filter(None, [lead.ticket.state, lead.ticket.assignee]))
+        said = _quoted(lead.highlight, lead.speaker, state, lead.title, at=lead.at)
+        lines.append(Line(f"Lead, not reviewed: {said}", lead.url, small=True))
+    for hit in answer.related:
+        lines.append(Line(f"Related, not an answer: {_quoted(hit.text)}", hit.url, small=True))
     return lines
 
 
-def _quoted(text: str, *about: str | None) -> str:
+def _quoted(text: str, *about: str | None, at: datetime | None = None) -> str:
     origin = textwrap.shorten(", ".join(filter(None, about)), EXCERPT, placeholder="…")
+    if at and f"{at:%Y-%m-%d}" not in origin:
+        origin = f"{origin}, {at:%Y-%m-%d}".removeprefix(", ")
     return f"“{text[:EXCERPT]}{'…' * (len(text) > EXCERPT)}” {origin}".strip()
 
 

@@ -44,6 +44,7 @@ class Draft:
     entities: tuple[str, ...] = ()
     who: str = ""
     when: datetime | None = None
+    doubt: str | None = None  # why its capture may not bear it out, in words that hold no captured text
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

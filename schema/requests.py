@@ -126,16 +126,26 @@ class BulkRequest(QueueFilter):
     )
 
 
-class Approval(Request):
+class Wording(Request):
     statement: StatementText | None = None
     confirm_on: date | None = Field(default=None, description="When its reviewer is asked whether it still holds.")
+
+
+class Edit(Wording):
+    quote: StatementText | None = Field(
+        default=None, description="Other words from the same source, verbatim, that support the statement."
+    )
+
+
+class Approval(Edit):
+    pass
 
 
 class Rejection(Request):
     reason: StatementText
 
 
-class NewEntry(Approval):
+class NewEntry(Wording):
     statement: StatementText  # pyright: ignore[reportGeneralTypeIssues, reportIncompatibleVariableOverride]
     space: Name | None = Field(default=None, description="Default: the company's.")
     kind: EntryKind = "fact"

@@ -10,7 +10,7 @@ from ...memory.captures.quarantine import settle
 from ...memory.entries import write
 from ...memory.review import gaps
 from ...memory.review.inbox import count_inbox, inbox
-from ...schema.requests import Approval
+from ...schema.requests import Edit
 from .rendering import render
 from .visits import Visiting, page_router
 
@@ -35,7 +35,7 @@ def settle_doubt(visit: Visiting, id: str, fate: Literal["released", "discarded"
 
 @router.post("/withdrawn/{id}/reaffirm")
 def reaffirm(visit: Visiting, id: str) -> Response:
-    write.reaffirm(visit.caller, id, visit.read(Approval))
+    write.reaffirm(visit.caller, id, visit.read(Edit))
     return visit.done("It is on record again, as your own statement.")
 
 

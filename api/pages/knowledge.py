@@ -8,12 +8,13 @@ from ...connectors.files.content import decode
 from ...memory.captures import notes
 from ...memory.entries import write
 from ...memory.entries.listing import EntryQuery, list_entries
+from ...memory.entries.quotes import OWN_STATEMENT
 from ...memory.entries.standing import standing
 from ...memory.review.on_request import distil_again
 from ...memory.spaces.manage import list_spaces
 from ...memory.spaces.promotion import Promotion, promote
 from ...schema.errors import BadInput
-from ...schema.requests import Approval, ChangeRequest, Marks, NewEntry
+from ...schema.requests import ChangeRequest, Edit, Marks, NewEntry
 from ..inbox import NewNote, add_note
 from .visits import Visiting, page_router
 
@@ -43,9 +44,9 @@ def entry(visit: Visiting, id: str) -> Response:
 
 @router.post("/entries/{id}/edit")
 def edit(visit: Visiting, id: str) -> Response:
-    edited = visit.read(Approval)
-    write.edit_entry(visit.caller, id, Approval(statement=edited.statement, confirm_on=edited.confirm_on))
-    return visit.done("Saved.")
+    edited = visit.read(Edit)
+    change = Edit(statement=edited.statement, quote=edited.quote, confirm_on=edited.confirm_on)
+    return visit.done(f"Saved. {OWN_STATEMENT}" if write.edit_entry(visit.caller, id, change) else "Saved.")
 
 
 @router.post("/entries/{id}/archive")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from difflib import SequenceMatcher
 from functools import cache
 from hashlib import sha256
@@ -49,6 +49,11 @@ def marked(text: str, quotes: Sequence[str]) -> Markup:
             parts += [_shortened(text[done:start], head=bool(done), tail=True), _tagged("mark", text[start:end])]
             done = end
     return Markup("").join([*parts, _shortened(text[done:], head=True, tail=False)])
+
+
+def clock(milliseconds: int) -> str:
+    """Show a time offset as a player does."""
+    return str(timedelta(seconds=milliseconds // 1000))
 
 
 def matched(text: str, stems: Sequence[str]) -> Markup:
@@ -123,7 +128,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = web_link, marked, matched, changes, plural, day, ago, duration
+    filters = web_link, marked, matched, changes, plural, day, ago, duration, clock
     templates.filters |= {each.__name__: each for each in filters}
     templates.filters["number"] = "{:,}".format
     values: dict[str, Any] = {"STATIC": static_path(), "KINDS": get_args(EntryKind)}

@@ -51,7 +51,8 @@ def one(visit: Visiting, id: str) -> Response:
 @router.post("/review/{id}/approve")
 def approve(visit: Visiting, id: str) -> Response:
     approved = decide.approve(visit.caller, id, visit.read(Approval))
-    return _decided(visit, "Approved.", visit.back if "stay" in visit.fields else f"/entries/{approved.entry_id}")
+    message = f"Approved. {approved.notice}" if approved.notice else "Approved."
+    return _decided(visit, message, visit.back if "stay" in visit.fields else f"/entries/{approved.entry_id}")
 
 
 @router.post("/review/{id}/share")

@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, func, select, union_all
 from ...access.check import Viewer
 from ...schema.tables.access import Audience
 from ...schema.tables.captures import Capture, Segment
-from ...schema.tables.knowledge import Evidence, Proposal
+from ...schema.tables.knowledge import Entry, Evidence, Proposal
 from .servable import is_the_clients
 
 
@@ -50,7 +50,10 @@ _ids = func.any(bindparam("ids"))
 _OF_PROPOSALS = _QUOTES.add_columns(Evidence.proposal_id.label("owner")).where(Evidence.proposal_id == _ids)
 # Sightings from before the approval stay with the proposal, as its reviewer may not be able to read them all.
 _OF_ENTRIES = union_all(
-    _QUOTES.add_columns(Evidence.entry_id.label("owner")).where(Evidence.entry_id == _ids),
+    _QUOTES.add_columns(Evidence.entry_id.label("owner"))
+    .join(Entry, Entry.id == Evidence.entry_id)
+    # What a person made their own is not cited by the quotes of its draft. Only its reviewer sees them, if they change.
+    .where(Entry.id == _ids, Evidence.corroborates | (Entry.origin != "written") | (Entry.status == "suspended")),
     _QUOTES.add_columns(Proposal.entry_id)
     .join(Proposal, Proposal.id == Evidence.proposal_id)
     .where(Proposal.entry_id == _ids),

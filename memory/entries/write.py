@@ -10,7 +10,7 @@ from ...access.rights import audience_for_writing, clients_of, require_lead, req
 from ...access.spaces import require_open
 from ...schema.crypto import digest
 from ...schema.errors import BadInput, Conflict, Forbidden, NotFound
-from ...schema.requests import Approval, ChangeRequest, Marks, NewEntry
+from ...schema.requests import ChangeRequest, Edit, Marks, NewEntry
 from ...schema.tables.knowledge import Entry, EntryVersion, Proposal
 from ..lookup import find
 from ..review.neighbours import statement_mark
@@ -19,6 +19,7 @@ from ..review.states import INSTRUCTION, OPEN
 from ..spaces.wording import widened_statement
 from ..typed import screen_remark
 from .history import add_entry, remember, revise
+from .quotes import check_quotes
 from .read import EntrySummary, access_entry
 
 
@@ -35,13 +36,16 @@ def write_entry(caller: Caller, new: NewEntry) -> UUID:
         return entry.id
 
 
-def edit_entry(caller: Caller, id: str | UUID, edit: Approval) -> None:
+def edit_entry(caller: Caller, id: str | UUID, edit: Edit) -> bool:
+    """Reword an entry, or give it another quote or date. Return whether that left it without its quote."""
     with viewing(caller, "entry.edit") as viewer:
         entry = _changeable(viewer, id)
-        if edit.statement is None and "confirm_on" not in edit.model_fields_set:
-            raise BadInput("Give a new statement, or a date to confirm it on.")
+        if edit.statement is None and edit.quote is None and "confirm_on" not in edit.model_fields_set:
+            raise BadInput("Give a new statement, another quote, or a date to confirm it on.")
         require_same_wall(viewer, entry)
+        was_cited = entry.origin == "reviewed"
         restate(viewer, entry, edit, "edited")
+        return was_cited and entry.origin == "written"
 
 
 def archive_entry(caller: Caller, id: str | UUID) -> None:
@@ -59,12 +63,15 @@ def mark_entry(caller: Caller, id: str | UUID, marks: Marks) -> None:
                 revise(viewer.db, entry, f"{'marked' if value else 'no longer'} {name.replace('_', ' ')}", lead)
 
 
-def restate(viewer: Viewer, entry: Entry, edit: Approval, change: str) -> None:
+def restate(viewer: Viewer, entry: Entry, edit: Edit, change: str) -> None:
     check = widened_statement if entry.origin == "promoted" else screen_statement
     statement = edit.statement and check(viewer, entry.audience.space, edit.statement).text
     if "confirm_on" in edit.model_fields_set:
         entry.confirm_on = edit.confirm_on
+    is_reworded = statement not in (None, entry.statement)
     revise(viewer.db, entry, change, viewer.caller.person_id, status="active", statement=statement)
+    if is_reworded or edit.quote:
+        check_quotes(viewer.db, entry, viewer.caller.signature, edit.quote)
     if statement:
         remember(viewer.db, entry)
 
@@ -114,7 +121,7 @@ def withdrawn_for(viewer: Viewer) -> list[EntrySummary]:
     return [EntrySummary.model_validate(entry) for entry in entries if entry.audience_id in allowed]
 
 
-def reaffirm(caller: Caller, id: str | UUID, edit: Approval) -> None:
+def reaffirm(caller: Caller, id: str | UUID, edit: Edit) -> None:
     with viewing(caller, "entry.reaffirm") as viewer:
         entry = _withdrawn(viewer, id)
         entry.origin, entry.author_id = "written", caller.require_person("reaffirm an entry")

@@ -18,6 +18,7 @@ from ...schema.requests import Approval, BulkRequest, Rejection, Scope
 from ...schema.tables.captures import Capture
 from ...schema.tables.knowledge import Entry, Evidence, Proposal, Supersession
 from ..entries.history import add_entries, add_entry, remember, revise
+from ..entries.quotes import OWN_STATEMENT, check_quotes, is_drawn_from_a_source
 from ..entries.write import restate
 from ..lookup import find
 from ..spaces.wording import widened_statement
@@ -30,6 +31,7 @@ from .views import targets_of
 
 class Approved(BaseModel):
     entry_id: UUID
+    notice: str | None = None
 
 
 class Bulk(BaseModel):
@@ -43,7 +45,8 @@ def approve(caller: Caller, id: str | UUID, approval: Approval) -> Approved:
     with viewing(caller, "proposal.approve") as viewer:
         entry = _approve(viewer, _claim(viewer, id), approval)
         viewer.audited.update(entry=str(entry.id), edited=approval.statement is not None)
-        return Approved(entry_id=entry.id)
+        is_own = entry.origin == "written" and is_drawn_from_a_source(viewer.db, entry)
+        return Approved(entry_id=entry.id, notice=OWN_STATEMENT if is_own else None)
 
 
 def reject(caller: Caller, id: str | UUID, rejection: Rejection) -> None:
@@ -159,6 +162,10 @@ def _new_entry(viewer: Viewer, proposal: Proposal, approval: Approval, reviewer:
         remember(viewer.db, entry)
     proposal.entry_id = entry.id
     _hand_over_quotes(viewer, [proposal])
+    if entry.statement != proposal.statement or approval.quote:
+        check_quotes(viewer.db, entry, reviewer, approval.quote)
+    if approval.quote:  # a second version, as undoing could not bring the first quotes back
+        revise(viewer.db, entry, "given another quote", reviewer)
     return entry
 
 

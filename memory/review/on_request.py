@@ -9,22 +9,22 @@ from sqlalchemy import exists, func, select, update
 from ...access.caller import Caller
 from ...access.check import Viewer, viewing
 from ...access.rights import require_no_glass, require_switched_on
-from ...distill.distillers.distill import budget
-from ...distill.distillers.lead import draft_from
-from ...distill.distillers.validator import fault
+from ...distill.builtin.lead import draft_from
+from ...distill.distiller import budget
+from ...distill.validator import fault, with_doubts
 from ...schema.drafts import Distilled, Draft, EntryKind, Quote
 from ...schema.errors import BadInput, Conflict, Forbidden, NotFound
-from ...schema.requests import Name, Request, Scope, StatementText
+from ...schema.requests import Name, QuestionText, Request, Scope, StatementText
 from ...schema.tables.captures import Capture, Segment
 from ...schema.tables.knowledge import Entry, Proposal
 from ...schema.tables.search import Passage
 from ...schema.tables.sources import Job
 from .. import jobs
 from ..captures.read import access_capture
+from ..captures.reading import Reading, read_for_distilling
 from ..lookup import find
-from ..search.words import terms
 from ..served import Served, shaped, size_of
-from .distillation import Reading, file_drafts, read_for_distilling
+from .distillation import file_drafts
 from .reviewers import screen_statement
 
 AGENT_LEASE = timedelta(minutes=15)
@@ -34,6 +34,10 @@ class Filed(BaseModel):
     outcome: str  # proposed, already on record, already rejected, or why the draft is not sound
     proposal_id: UUID | None = None
     entry_id: UUID | None = None
+
+
+class LeadRequest(Request):
+    question: QuestionText | None = Field(default=None, description="The draft is the sentence that answers this.")
 
 
 class NumberedTurn(BaseModel):
@@ -50,16 +54,16 @@ class Claimed(Served):
 
 
 class SubmittedQuote(Request):
-    turn: int
-    text: str
+    turn: int = Field(description="The number of the claimed turn.")
+    text: str = Field(description="Word for word.")
 
 
 class SubmittedDraft(Request):
-    kind: EntryKind
-    statement: StatementText
-    quotes: list[SubmittedQuote] = Field(max_length=12)
-    confidence: float = Field(default=0.5, ge=0, le=1)
-    topic: Name | None = None
+    kind: EntryKind = Field(description="What sort of fact it is.")
+    statement: StatementText = Field(description="One sentence that stands alone.")
+    quotes: list[SubmittedQuote] = Field(max_length=12, description="What supports it.")
+    confidence: float = Field(default=0.5, ge=0, le=1, description="Higher comes first in the queue.")
+    topic: Name | None = Field(default=None, description="A few words.")
 
 
 class Claim(Scope):
@@ -67,8 +71,8 @@ class Claim(Scope):
 
 
 class Submission(Scope):
-    capture_id: Name
-    drafts: list[SubmittedDraft] = Field(max_length=100)
+    capture_id: Name = Field(description="From your claim.")
+    drafts: list[SubmittedDraft] = Field(max_length=100, description="At most the claim's `budget`.")
 
 
 class Submitted(Served):
@@ -86,21 +90,16 @@ def distil_again(caller: Caller, capture_id: str | UUID) -> None:
         jobs.enqueue(viewer.db, "distill", [capture.id])
 
 
-def put_on_record(caller: Caller, passage_id: str | UUID, question: str = "") -> Filed:
-    """Drafts a cited proposal from a lead."""
+def put_on_record(caller: Caller, passage_id: str | UUID, request: LeadRequest) -> Filed:
+    """Draft a cited proposal from the sentence of a lead that answers the question."""
     with viewing(caller, "lead.propose") as viewer:
         passage = find(viewer, Passage, passage_id, Passage.capture_id.is_not(None))
-        reading = read_for_distilling(viewer.db, _distillable(viewer, passage.capture_id or ""), all_fresh=True)
+        reading = read_for_distilling(viewer.db, _distillable(viewer, passage.capture_id or ""))
         turns = [index for index, id in enumerate(reading.segment_ids) if id in passage.segment_ids]
         readable = viewer.audiences
     if not turns:
         raise Conflict("This passage changed at its source. Search again.")
-    texts = {turn: reading.material.turns[turn].text.strip() for turn in turns}
-    asked = set(terms(question))
-    turn = max(turns, key=lambda turn: (len(asked.intersection(terms(texts[turn]))), len(texts[turn])))
-    draft = draft_from(reading.material, turn, passage.text if len(turns) == 1 else texts[turn])
-    if why := fault(draft, reading.material):
-        raise BadInput(f"No statement can be drafted from this passage. {why}")
+    draft = draft_from(reading.material, turns, passage.text, request.question or "")
     return _file(caller, reading, [draft], readable, whole=False)[0]
 
 
@@ -157,7 +156,7 @@ def submit_drafts(caller: Caller, submission: Submission) -> Submitted:
         if saw_all:
             jobs.hold(viewer.db, "distill", capture.id, timedelta(seconds=10))
     faults = [fault(draft, reading.material) for draft in drafts]
-    sound = [draft for draft, why in zip(drafts, faults, strict=True) if why is None]
+    sound = with_doubts([each for each, why in zip(drafts, faults, strict=True) if why is None], reading.material)
     filed = iter(_file(caller, reading, sound, readable, whole=saw_all and (bool(sound) or not drafts)))
     return shaped(viewer, Submitted(outcomes=[Filed(outcome=why) if why else next(filed) for why in faults]))
 

@@ -14,6 +14,7 @@ from ...schema.errors import Conflict, Forbidden
 from ...schema.tables.captures import Capture
 from ...schema.tables.knowledge import Entry, EntryVersion, Evidence, Proposal, Supersession
 from ..entries.history import remember, revise
+from ..entries.quotes import check_quotes
 from ..entries.upstream import withdraw
 from ..lookup import find
 from .states import CONFIRM, OPEN, SOURCE_CHANGED
@@ -88,3 +89,4 @@ def _restore(db: Session, proposal: Proposal, reviewer: str) -> None:
     revise(db, entry, "decision undone", reviewer, status=before.status, statement=before.statement)
     if before.statement != last.statement:
         remember(db, entry)
+        check_quotes(db, entry, reviewer)

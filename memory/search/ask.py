@@ -1,130 +1,104 @@
-"""Answers a question from approved entries alone, with citations. Unreviewed leads stand apart."""
+"""Answers a question from approved entries alone, with citations. What does not answer stands apart."""
 
-from itertools import accumulate, combinations
 from typing import Literal
-from uuid import UUID
 
-from pydantic import BaseModel
-from sqlalchemy import bindparam, func, select, union_all, update
-from sqlalchemy.orm import aliased
+from pydantic import Field
 
 from ...access.caller import Caller
 from ...access.check import Viewer, viewing
-from ...distill.distillers.relation import relation
-from ...schema.bulk import as_array
+from ...schema.errors import Unavailable
 from ...schema.requests import AskRequest
-from ...schema.tables.knowledge import Entry, Evidence, Proposal
-from ..entries.history import READABLE, current
-from ..review.states import OPEN
-from ..served import Served, shaped
+from ..served import Served, formatted, shaped
+from .answering import Answering, answering
 from .candidates import Question, prepare
-from .search import LOOSELY, Found, Hit, find_entries, find_passages, notices
+from .citations import Citation, cite
+from .leads import Lead, find_leads, raise_demand
+from .search import LOOSELY, Found, Hit, find_entries, notices
+from .written import Written, spaces_behind, write
 
-MOST_ENTRIES = 5
-MOST_LEADS = 5
-ENTRIES_WEIGHED = 10
-PASSAGES_WEIGHED = 15
-CLOSE_TO_BEST = 0.8  # an entry that bears on the question much less than the best one is left out
+ENTRIES_WEIGHED = 12
+MOST_RELATED = 3
+HOPELESS = 0.3  # an entry that bears on the question less than this is not worth the model's time
 
 NOTHING = "Nothing is on record for this."
 ONLY_LEADS = "Nothing approved is on record for this. The leads are unreviewed passages that may help."
-LOOSELY_RELATED = "Some approved entries are loosely related. A search shows them."
-
-_quoting = Evidence.segment_id == func.any(bindparam("segments"))
-_reversal = aliased(Proposal)
-_RETIRED = union_all(
-    select(Evidence.segment_id).join(Entry).where(_quoting, READABLE, ~current()),
-    select(Evidence.segment_id)
-    .join(Proposal)
-    .join(_reversal, _reversal.id == Proposal.folded_into)
-    .where(_quoting, _reversal.status == "approved"),
-)
-_waiting = select(Proposal.id).where(Proposal.id.in_(select(Evidence.proposal_id).where(_quoting)), OPEN)
-_DEMANDED = (
-    update(Proposal)
-    .where(Proposal.id.in_(_waiting.with_for_update(skip_locked=True)))
-    .values(demand=Proposal.demand + 1)
-)
-
-
-class Citation(BaseModel):
-    number: int
-    entry_id: UUID
-    quote: str | None  # None for an entry that a person wrote, or whose evidence is closed to the asker
-    external_id: str | None
-    url: str | None
-    title: str | None
-    speaker: str | None
-    origin: str | None  # reviewed, written, promoted, or agent
+UNCHECKED = "OnRecord cannot check now whether an entry answers this."
 
 
 class Answer(Served):
     basis: Literal["approved", "leads", "none"]
     answer: str
     citations: list[Citation]
-    leads: list[Hit]
+    conflicts: list[str] = Field(description="Cited entries that cannot both hold. `answer` ends with these too.")
+    related: list[Hit] = Field(description="Approved entries on the subject. They do not answer the question.")
+    leads: list[Lead] = Field(description="Unreviewed passages that seem to answer.")
+    written: Written | None = None
     notices: list[str]
+    statements: dict[int, str] = Field(default={}, exclude=True)  # by the number of their first citation
+    spaces: list[str] = Field(default=[], exclude=True)  # with `compose`: those that the reply draws on
 
 
 def ask(caller: Caller, request: AskRequest, *, trial: bool = False) -> Answer:
-    """A trial is no real need, so it moves nothing up the review queue."""
+    """Answer a question. A trial is no real need, so it moves nothing up the review queue."""
     question = prepare(request.question)
     with viewing(caller, "ask", request) as viewer:
-        return shaped(viewer, answer(viewer, question, request, trial=trial))
+        reply = shaped(viewer, answer(viewer, question, request, trial=trial))
+    return with_written(reply, request)
 
 
 def answer(viewer: Viewer, question: Question, request: AskRequest, *, trial: bool = False) -> Answer:
-    nearest = find_entries(viewer, question, ENTRIES_WEIGHED, request)
-    related = [entry for entry in nearest if entry.bearing(question) >= LOOSELY]
-    bar = max([1, *(CLOSE_TO_BEST * entry.bearing(question) for entry in related)])
-    entries = [entry for entry in related if entry.bearing(question) >= bar][:MOST_ENTRIES]
-    leads = _leads(viewer, question, request, entries)
-    if leads and not entries and not trial:
-        # Proposals that would have answered move up the queue. The question itself is not stored.
-        viewer.db.connection().execute(_DEMANDED, _segments_of(leads))
-    viewer.audited["served"] = [each.hit.id.hex for each in entries + leads]
-    lines, citations = _compose(entries)
+    found = find_entries(viewer, question, ENTRIES_WEIGHED, request)
+    nearest = [entry for entry in found if entry.bearing(question, question.text) >= HOPELESS]
+    chosen, leads, missing = Answering(), [], []
+    try:
+        chosen = answering(question.text, nearest)
+    except Unavailable as error:
+        missing.append(f"No entry is given as an answer, as none could be checked. {error}")
+    unchecked = bool(missing)
+    try:
+        leads = find_leads(viewer, question, request, chosen.entries + chosen.repeats)
+    except Unavailable as error:
+        missing.append(f"No leads are given, as none could be checked. {error}")
+    if leads and not chosen.entries and not trial:
+        raise_demand(viewer, leads)
+
+    others = (entry for entry in nearest if entry not in chosen.entries + chosen.repeats)
+    related = [entry.hit for entry in others if entry.bearing(question) >= LOOSELY][:MOST_RELATED]
+    viewer.audited["served"] = [hit.id.hex for hit in (*(entry.hit for entry in chosen.entries), *related, *leads)]
+    citations = cite(chosen.entries)
+    first = {each.entry_id: each.number for each in reversed(citations)}
+    conflicts = [
+        f"The entries at [1] and [{first[entry.hit.id]}] conflict, and neither has superseded the other."
+        for entry in chosen.conflicting
+    ]
+    lines = [*(_cited(entry, citations) for entry in chosen.entries), *conflicts]
     return Answer(
-        basis="approved" if entries else "leads" if leads else "none",
-        answer="\n".join(lines) if entries else ONLY_LEADS if leads else NOTHING,
+        basis="approved" if chosen.entries else "leads" if leads else "none",
+        answer="\n".join(lines) or (UNCHECKED if unchecked else ONLY_LEADS if leads else NOTHING),
         citations=citations,
-        leads=[lead.hit for lead in leads],
-        notices=notices(viewer, question) + [LOOSELY_RELATED] * bool(related and not entries),
+        conflicts=conflicts,
+        related=related,
+        leads=leads,
+        notices=notices(viewer, question) + missing,
+        statements={first[entry.hit.id]: entry.hit.text for entry in chosen.entries},
+        spaces=spaces_behind(viewer, citations, leads) if request.compose else [],
     )
 
 
-def _leads(viewer: Viewer, question: Question, request: AskRequest, entries: list[Found]) -> list[Found]:
-    """Not what the answer quotes already, nor the words behind what has since been reversed or retired."""
-    passages = find_passages(viewer, question, PASSAGES_WEIGHED, request)
-    around = " ".join(passage.words for passage in passages)
-    leads = [passage for passage in passages if passage.bearing(question, around) >= 1]
-    if not leads:
-        return []
-    spent = {id for entry in entries for id in entry.segment_ids}
-    spent.update(() if request.as_of else viewer.db.connection().scalars(_RETIRED, _segments_of(leads)))
-    return [lead for lead in leads if not spent.issuperset(lead.segment_ids)][:MOST_LEADS]
+def with_written(reply: Answer, request: AskRequest) -> Answer:
+    """Add the written answer if it was asked for. Call it with no transaction open, as a model takes seconds."""
+    kept = {each.number for each in reply.citations}  # a token budget may have cut some
+    statements = {number: text for number, text in reply.statements.items() if number in kept}
+    if not request.compose or not (statements or reply.leads):
+        return reply
+    try:
+        reply.written = write(request.question, statements, reply.leads, reply.spaces)
+    except Unavailable as error:
+        reply.notices.append(f"No answer was written. {error}")
+    return formatted(reply, request)
 
 
-def _conflicts(entries: list[Found]) -> list[str]:
-    marks = accumulate((len(entry.evidence) or 1 for entry in entries), initial=1)
-    return [
-        f"The entries at [{first}] and [{second}] conflict, and neither has superseded the other."
-        for (first, one), (second, other) in combinations(zip(marks, entries, strict=False), 2)
-        if relation(one.hit.text, other.hit.text, 1.0) == "contradiction"
-    ]
-
-
-def _compose(entries: list[Found]) -> tuple[list[str], list[Citation]]:
-    lines, citations = [], []
-    for entry in entries:
-        first = len(citations) + 1
-        for number, quote in enumerate(entry.evidence or [None], first):
-            source = {name: getattr(quote, name, None) for name in ("quote", "external_id", "url", "title", "speaker")}
-            citations.append(Citation(number=number, entry_id=entry.hit.id, origin=entry.hit.origin, **source))
-        by_agent = " (written by an agent, not reviewed)" if entry.hit.origin == "agent" else ""
-        lines.append(entry.hit.text + by_agent + " " + "".join(f"[{n}]" for n in range(first, len(citations) + 1)))
-    return lines + _conflicts(entries), citations
-
-
-def _segments_of(leads: list[Found]) -> dict[str, str]:
-    return {"segments": as_array(id for lead in leads for id in lead.segment_ids)}
+def _cited(entry: Found, citations: list[Citation]) -> str:
+    by_agent = " (written by an agent, not reviewed)" if entry.hit.origin == "agent" else ""
+    marks = "".join(f"[{each.number}]" for each in citations if each.entry_id == entry.hit.id)
+    return f"{entry.hit.text}{by_agent} {marks}"

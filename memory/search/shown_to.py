@@ -11,7 +11,7 @@ from ...schema.tables.access import Audience
 from ...schema.tables.knowledge import Entry
 from ..entries.listing import EntryRow, entry_rows
 from ..served import shaped
-from .ask import Answer, answer
+from .ask import Answer, answer, with_written
 from .candidates import prepare
 from .filters import Choices, choices
 
@@ -37,10 +37,11 @@ def ask_explained(caller: Caller, request: AskRequest) -> ExplainedAnswer:
         # Only staff are told, so that a guest cannot try out who works here.
         named = request.recipients if request.recipients and viewer.is_staff() else []
         unknown = [name for name, id in zip(named, find_people(db, named), strict=True) if id is None]
-        return ExplainedAnswer(
-            **dict(reply),
-            entries=entry_rows(viewer, ids),
-            shown_to=shown_to,
-            unknown_recipients=unknown,
-            choices=choices(viewer),
-        )
+        entries, offered = entry_rows(viewer, ids), choices(viewer)
+    return ExplainedAnswer(
+        **dict(with_written(reply, request)),
+        entries=entries,
+        shown_to=shown_to,
+        unknown_recipients=unknown,
+        choices=offered,
+    )

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from ...access.accounts import save_teams
 from ...access.groups import audience_of, group_ids
 from ...access.membership import readers_of
-from ...distill.distillers.distill import distill
+from ...distill.distiller import distill
 from ...schema.database import worker_session
 from ...schema.drafts import Material, Turn
 from ...schema.records import Capture, Failed, Record, Skipped

@@ -16,7 +16,7 @@ from ...access.spaces import require_open
 from ...schema.crypto import fingerprint
 from ...schema.database import worker_session
 from ...schema.errors import BadInput, Conflict, Forbidden, NotFound
-from ...schema.requests import Approval, NewEntry
+from ...schema.requests import Edit, NewEntry
 from ...schema.tables.access import Space
 from ...schema.tables.knowledge import Entry
 from ...schema.validation import explain
@@ -99,7 +99,7 @@ class _Pusher:
             raise BadInput("It is a copy of another note. Delete one of them, or put new text in a note of its own.")
         if not note.statement:
             raise BadInput("Its statement is empty. To take an entry out, use `onrecord entry archive`.")
-        edit = Approval(statement=note.statement)
+        edit = Edit(statement=note.statement)
         with viewing(self.vault.caller, "vault.push", self.vault.scope) as viewer:
             entry = access_entry(viewer, id, lock=True)  # so that no change slips in after the check for a conflict
             if wording(entry.statement) == wording(note.statement):

@@ -98,12 +98,12 @@ async def test_every_tool_works(company, mcp_url, transport, mode, format):
 async def test_the_tool_list_is_small_typed_and_hinted(agent, mcp_url):
     async with over_http(mcp_url, agent.token) as client:
         tools = (await client.list_tools()).tools
-    assert len(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])) < 15_000
+    assert len(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])) < 15_500
     for tool in tools:
         assert {"place", "purpose", "model", "token_budget", "format"} <= tool.input_schema["properties"].keys()
         assert {"note", "markdown"} <= tool.output_schema["properties"].keys()
         described = tool.input_schema["properties"].items()
-        assert {name for name, field in described if not field.get("description")} <= {"capture_id", "drafts"}
+        assert all(field.get("description") for _, field in described)
     assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {"memory_update", "memory_delete"}
     assert sum(tool.annotations.read_only_hint for tool in tools) == 7
 

@@ -216,8 +216,8 @@ def test_a_new_embedding_model_is_taken_up_without_losing_search(company, notes,
         def embed(self, texts):
             return [vector[::-1] for vector in default.embed(texts)]
 
-    default, load = embeddings._model(embeddings.DEFAULT), embeddings._model
-    monkeypatch.setattr(embeddings, "_model", lambda model: Reversed() if model.repository == "a/b" else load(model))
+    default, load = embeddings._load(embeddings.DEFAULT), embeddings._load
+    monkeypatch.setattr(embeddings, "_load", lambda model: Reversed() if model.repository == "a/b" else load(model))
     company.process()
     configure(embedding_model="a/b")
     keep_house()

@@ -1,0 +1,27 @@
+"""Judges how one text stands to a statement. `training/comparison.py` fits the model."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from .encoder import encoder, probability
+
+NAME = "comparison"
+SUPPORTS, REPLACES, REPEATS = 0.5, 0.5, 0.8  # the chance from which each is taken to hold
+
+Relation = Literal["repeats", "replaces", "apart"]
+
+
+class Chances(NamedTuple):
+    supports: float  # the text bears the statement out
+    replaces: float  # both cannot hold at once
+    repeats: float  # they are the same fact
+
+    @property
+    def relation(self) -> Relation:
+        return "replaces" if self.replaces >= REPLACES else "repeats" if self.repeats >= REPEATS else "apart"
+
+
+def compare(pairs: Sequence[tuple[str, str]]) -> list[Chances]:
+    """Weigh each text, which is a source or a newer statement, against its statement."""
+    scored = encoder(NAME).score_pairs(pairs) if pairs else []
+    return [Chances(*map(probability, logits)) for logits in scored]

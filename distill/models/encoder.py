@@ -1,0 +1,94 @@
+"""Runs the small models that read two texts together, on the CPU."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .loading import cores, loaded_once
+
+Logits = NDArray[np.float32]
+
+TEXT_TOKENS = 250  # of each text of a pair
+FIRST_TOKENS = 96
+PART_TOKENS = 160
+MOST_TOKENS = 510
+_CHARACTERS_A_TOKEN = 12  # at most, so that a long text is not tokenised whole only to be cut
+
+
+class Tokens(NamedTuple):
+    ids: list[int]
+    types: list[int]
+    places: list[int]  # the tokens that are scored
+
+
+class Tokenizer:
+    """Lays out a model's input. Training uses it too."""
+
+    def __init__(self, file: Path) -> None:
+        import tokenizers
+
+        self._tokenizer = tokenizers.Tokenizer.from_file(str(file)).compile()
+        self._start, *self._between, self._end = self._tokenizer.encode(("", ""), padding=None).ids
+
+    def pair(self, first: str, second: str) -> Tokens:
+        """Lay out two texts, to be scored as a whole."""
+        opening = [self._start, *self._ids(first, TEXT_TOKENS), *self._between]
+        rest = [*self._ids(second, TEXT_TOKENS), self._end]
+        return Tokens(opening + rest, [0] * len(opening) + [1] * len(rest), [0])
+
+    def parts(self, first: str, parts: Sequence[str]) -> Tokens:
+        """Lay out a text and then several parts, each scored at the token that opens it."""
+        ids, places = [self._start, *self._ids(first, FIRST_TOKENS), *self._between], []
+        opening, each = len(ids), [self._ids(part, PART_TOKENS) for part in parts]
+        room = MOST_TOKENS - opening - len(parts) - 1
+        share = PART_TOKENS if sum(map(len, each)) <= room else room // len(parts)
+        for part in each:
+            places.append(len(ids))
+            ids += [self._start, *part[:share]]
+        return Tokens([*ids, self._end], [0] * opening + [1] * (len(ids) + 1 - opening), places)
+
+    def _ids(self, text: str, most: int) -> list[int]:
+        # A text that spells a special token, such as [SEP], stays text.
+        options = {"add_special_tokens": False, "encode_special_tokens": True, "padding": None, "truncation": None}
+        return list(self._tokenizer.encode(text[: most * _CHARACTERS_A_TOKEN], **options).ids)[:most]
+
+
+class Encoder:
+    def __init__(self, name: str) -> None:
+        import onnxruntime
+
+        from .install import installed
+
+        folder, options = installed(name), onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.enable_cpu_mem_arena = 1, False
+        self.tokenizer = Tokenizer(folder / "tokenizer.json")
+        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+
+    def score_pairs(self, pairs: Sequence[tuple[str, str]]) -> list[Logits]:
+        """Give the logits of each pair."""
+        return [rows[0] for rows in self._run([self.tokenizer.pair(*pair) for pair in pairs])]
+
+    def score_parts(self, texts: Sequence[tuple[str, Sequence[str]]]) -> list[Logits]:
+        """Give, for each text and its parts, a row of logits for each part."""
+        return self._run([self.tokenizer.parts(*each) for each in texts])
+
+    def _run(self, inputs: list[Tokens]) -> list[Logits]:
+        # Each runs alone, so that no text's score depends on another's.
+        return list(cores.map(self._logits, inputs))
+
+    def _logits(self, tokens: Tokens) -> Logits:
+        feed = {name: np.array(values, np.int64) for name, values in tokens._asdict().items()}
+        return np.asarray(self._session.run(None, feed)[0])[0]
+
+
+def encoder(name: str) -> Encoder:
+    """Return the shipped model of this name. Raises `Unavailable` if it cannot be loaded."""
+    return loaded_once(f"{name} model", partial(Encoder, name))
+
+
+def probability(logit: float) -> float:
+    return float(1 / (1 + np.exp(-logit)))

@@ -1,0 +1,81 @@
+"""Judges whether a source bears a statement out."""
+
+import re
+from calendar import month_name
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz
+
+from ..schema.drafts import Material, Quote
+from .lines import Line, read_lines
+from .markup import plain
+from .models.comparison import SUPPORTS, compare
+from .terms import numbers, words
+
+SOURCE_CHARACTERS = 700  # what the model reads of a capture
+NEAR_LINES = 25  # on each side of a quote, in which to look for what the statement leans on
+
+OTHER_NUMBER = "The statement has a number that its source does not."
+UNSUPPORTED = "Its source does not seem to say this."
+
+_MONTH = "|".join(month_name[1:])
+# A date may have been worked out from "next Friday".
+_DATE = re.compile(rf"(?:\d\d? )?(?:{_MONTH})(?: \d\d?,?)? \d{{4}}|\d{{4}}-\d\d-\d\d")
+
+Claim = tuple[str, Sequence[Quote]]  # a statement and its quotes
+
+
+def doubt_about(statement: str, source: str) -> str | None:
+    """Say why a short source may not bear a statement out. None if it does."""
+    return _doubts([(statement, source)], source)[0]
+
+
+def doubts_in(material: Material, claims: Sequence[Claim]) -> list[str | None]:
+    """Judge each statement by its quotes and what the capture says around them."""
+    lines = read_lines(material) if claims else []
+    whole = " ".join([material.title, *(f"{turn.speaker} {turn.text}" for turn in material.turns if claims)])
+    return _doubts([(statement, source_of(material, lines, statement, quotes)) for statement, quotes in claims], whole)
+
+
+def source_of(material: Material, lines: Sequence[Line], statement: str, quotes: Sequence[Quote]) -> str:
+    """Gather the quoted sentences, whole, and the lines near them that hold most of the statement's other words."""
+    quoted = [index for index, line in enumerate(lines) if any(_is_quoted(line, quote) for quote in quotes)]
+    if not quoted:  # code, a log or a heading
+        return " ".join([f"{material.title}.", *(quote.text for quote in quotes)])
+    opening = " > ".join(dict.fromkeys([plain(material.title)[:100], *lines[quoted[0]].headings[-2:]]))[:160]
+    near = {n for index in quoted for n in range(max(0, index - NEAR_LINES), min(len(lines), index + NEAR_LINES + 1))}
+    chosen, lacking = set[int](), _stems(statement) - _stems(opening)
+    for pool, fewest in (set(quoted), 0), (near, 2), (near.intersection(n - 1 for n in quoted), 0):
+        while (pool := pool - chosen) and sum(len(lines[n].text) for n in chosen) < SOURCE_CHARACTERS - 250:
+            best = max(pool, key=lambda n: (len(lacking & _stems(lines[n].text)), -abs(n - quoted[0])))
+            if len(lacking & _stems(lines[best].text)) < fewest:
+                break
+            chosen.add(best)
+            lacking -= _stems(lines[best].text)
+    said = (f"{lines[n].speaker}: {lines[n].text}".removeprefix(": ") for n in sorted(chosen))
+    return " ".join([f"{opening}.", *said])
+
+
+def _doubts(pairs: Sequence[tuple[str, str]], whole: str) -> list[str | None]:
+    # Captions and people break numbers up and join them: "80 38", "v4".
+    known = numbers(whole) | numbers(re.sub(r"(?<=\d)[ -](?=\d)", "", whole)) | set(re.findall(r"\d+", whole))
+    chances = compare([(source, statement) for statement, source in pairs])
+    return [
+        OTHER_NUMBER
+        if numbers(re.sub(r"\S*://\S+", "", _DATE.sub("", statement)), spelt=False) - known
+        else UNSUPPORTED
+        if chance.supports < SUPPORTS
+        else None
+        for (statement, _), chance in zip(pairs, chances, strict=True)
+    ]
+
+
+def _is_quoted(line: Line, quote: Quote) -> bool:
+    if line.quote.turn != quote.turn:
+        return False
+    ours, theirs = line.quote.text, quote.text
+    return ours in theirs or theirs in ours or (len(theirs) > 40 and fuzz.partial_ratio(ours, theirs[:200]) > 80)
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in words(text) if len(word) > 3 or word.isdigit()}

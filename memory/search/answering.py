@@ -1,0 +1,53 @@
+"""Chooses, among the entries nearest to a question, those that answer it."""
+
+from dataclasses import dataclass, field
+
+from ...distill.models.answers import ANSWERS, answer_chances, with_source
+from ...distill.models.comparison import compare
+from .search import Found
+from .subjects import is_about_another
+
+FIRST_JUDGED = 4
+MOST_JUDGED = 8
+MOST_ENTRIES = 3
+SURE = 0.9
+CLOSE_TO_BEST = 0.85  # a further entry needs this share of the best one's chance
+
+
+@dataclass(slots=True)
+class Answering:
+    entries: list[Found] = field(default_factory=list)  # best first
+    conflicting: list[Found] = field(default_factory=list)  # those of them that cannot hold beside the first
+    repeats: list[Found] = field(default_factory=list)  # left out, as they say what the first does
+
+
+def answering(question: str, nearest: list[Found]) -> Answering:
+    """Have the model read each entry beside the question. Raises `Unavailable` if a model is missing."""
+    fitting = [entry for entry in nearest if not is_about_another(question, _with_sources(entry))][:MOST_JUDGED]
+    chances = answer_chances(question, [_as_judged(entry) for entry in fitting[:FIRST_JUDGED]])
+    if max(chances, default=0) < SURE:
+        chances += answer_chances(question, [_as_judged(entry) for entry in fitting[FIRST_JUDGED:]])
+    ranked = sorted(zip(chances, fitting, strict=False), key=lambda pair: -pair[0])
+    answers = [(chance, entry) for chance, entry in ranked if chance >= ANSWERS][:MOST_ENTRIES]
+    if not answers:
+        return Answering()
+    (best, first), *others = answers
+    chosen = Answering([first])
+    relations = compare([(entry.hit.text, first.hit.text) for _, entry in others])
+    for (chance, entry), how in zip(others, relations, strict=True):
+        if how.relation == "repeats" or any(entry.hit.text == each.hit.text for each in chosen.entries):
+            chosen.repeats.append(entry)
+        elif how.relation == "replaces":
+            chosen.entries.append(entry)
+            chosen.conflicting.append(entry)
+        elif chance >= CLOSE_TO_BEST * best:
+            chosen.entries.append(entry)
+    return chosen
+
+
+def _as_judged(entry: Found) -> str:
+    return with_source(entry.hit.text, entry.evidence[0].title if entry.evidence else "")
+
+
+def _with_sources(entry: Found) -> str:
+    return " ".join([entry.hit.text, *(quote.title for quote in entry.evidence)])

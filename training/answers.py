@@ -1,0 +1,75 @@
+"""Fits the model that judges whether a statement answers a question: python -m training.answers"""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from onrecord.distill.embeddings import embed
+from onrecord.distill.markup import plain
+from onrecord.distill.models.answers import NAME, with_source
+
+from .corpus import Excerpt, Fact, excerpts
+from .fitting import Example, fit, ship
+from .network import READER, Network
+
+_NUMBER = re.compile(r"(?<=[A-Za-z][ -])\d+(?:\.\d+)*\b")
+_OPEN_QUESTION = re.compile(r"(?:wh|how|status)", re.IGNORECASE)
+
+Pair = tuple[str, str, int]  # a question, a statement, and whether it answers
+
+
+def pairs(theirs: Sequence[Excerpt], chance: random.Random) -> Iterator[Pair]:
+    """Pair the questions of one organisation with their own statements, and with the nearest that do not answer."""
+    facts = [(excerpt, fact) for excerpt in theirs for fact in excerpt.facts]
+    if not facts:
+        return
+    vectors = embed([fact.statement for _, fact in facts])
+    for index, (excerpt, fact) in enumerate(facts):
+        title = excerpt.material.title
+        for question, statement, answers in _own(excerpt, fact, chance):
+            yield question, with_source(statement, title) if chance.random() < 0.25 else statement, answers
+        questions = [*fact.answered, *fact.unanswered]
+        for question, vector in zip(questions, embed(questions), strict=True):
+            # What is very like the fact, or rests on its sentences, may answer too.
+            apart = [n for n in np.argsort(-vectors @ vector)[:6] if vectors[n] @ vectors[index] < 0.8]
+            apart = [n for n in apart if facts[n][0] is not excerpt or set(facts[n][1].spans).isdisjoint(fact.spans)]
+            if apart and chance.random() < 0.4:
+                yield question, facts[chance.choice(apart[:3])][1].statement, 0
+
+
+def _own(excerpt: Excerpt, fact: Fact, chance: random.Random) -> Iterator[Pair]:
+    verbatim = with_source(plain(excerpt.text(fact.spans[0])), excerpt.material.title)
+    is_usable = fact.alone and len(fact.spans) == 1 and len(verbatim) < 300
+    for answers, questions in (1, fact.answered), (0, fact.unanswered):
+        for question in questions:
+            yield question, verbatim if is_usable and chance.random() < 0.25 else fact.statement, answers
+    for question in filter(_OPEN_QUESTION.match, fact.answered):
+        if (number := _NUMBER.search(question)) and number[0] in fact.statement:
+            other = number[0][:-1] + chance.choice([digit for digit in "123456789" if digit != number[0][-1]])
+            yield question[: number.start()] + other + question[number.end() :], fact.statement, 0
+    # With these, no question can be judged without reading its statement.
+    for question, statement in zip(fact.unanswered, fact.contrasts.answers if fact.contrasts else (), strict=False):
+        yield question, statement, 1
+        if fact.answered and chance.random() < 0.6:
+            yield chance.choice(fact.answered), statement, 0
+
+
+def main() -> None:
+    chance, tokenizer = random.Random(0), READER.tokenizer()
+    real = sorted(excerpts(held_out=False), key=lambda excerpt: excerpt.organisation)
+    examples = [
+        Example(tokenizer.pair(question, statement), [[answers]])
+        for _, theirs in groupby(real, key=lambda excerpt: excerpt.organisation)
+        for question, statement, answers in pairs(list(theirs), chance)
+    ]
+    print(len(examples), "examples")
+    network = Network(READER, 1, rank=16, frozen=1)
+    fit(network, examples, rate=1e-3, batch_tokens=1200)
+    ship(network, NAME, examples)
+
+
+if __name__ == "__main__":
+    main()

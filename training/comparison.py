@@ -1,0 +1,97 @@
+"""Fits the model that judges support, replacement and repetition: python -m training.comparison"""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from onrecord.distill.embeddings import embed
+from onrecord.distill.lines import read_lines
+from onrecord.distill.models.comparison import NAME
+from onrecord.distill.support import source_of
+from onrecord.distill.terms import names
+from onrecord.schema.drafts import Quote
+
+from .corpus import Excerpt, Fact, excerpts
+from .fitting import UNKNOWN, Example, fit, ship
+from .network import INFERRER, Network
+
+SUPPORTED, UNSUPPORTED = [1, UNKNOWN, UNKNOWN], [0, UNKNOWN, UNKNOWN]
+REPLACES, REPEATS, APART = [0, 1, 0], [UNKNOWN, 0, 1], [0, 0, 0]
+_VERB = re.compile(r"\b(is|are|will|must|should|can|may|does|do|was|were)( not\b|not\b)?")
+
+Pair = tuple[str, str, list[float]]  # a text, a statement, and the targets
+
+
+def quotes_of(excerpt: Excerpt, fact: Fact) -> list[Quote]:
+    return [Quote(turn=span.turn, text=excerpt.text(span)) for span in fact.spans]
+
+
+def spoiled(statement: str, others: Sequence[str], chance: random.Random) -> str | None:
+    """Change a number, a name or the polarity. `others` are names to put in."""
+    ways = []
+    if digits := list(re.finditer(r"\d+", statement)):
+        number = chance.choice(digits)
+        other = int(number[0]) + chance.choice([1, 2, 3, 5, 10, int(number[0]) or 7])
+        ways.append(f"{statement[: number.start()]}{other}{statement[number.end() :]}")
+    if (named := names(statement)) and (name := chance.choice(others)) not in statement:
+        ways.append(statement.replace(chance.choice(named), name))
+    if verb := _VERB.search(statement):
+        ways.append(statement[: verb.start()] + verb[1] + ("" if verb[2] else " not") + statement[verb.end() :])
+    return chance.choice(ways) if ways else None
+
+
+def support_pairs(excerpt: Excerpt, others: Sequence[str], chance: random.Random) -> Iterator[Pair]:
+    """Set statements, and wrong copies of them, against what their captures say."""
+    lines = read_lines(excerpt.material) if excerpt.facts else []
+    for fact in excerpt.facts:
+        quotes, luck = quotes_of(excerpt, fact)[: chance.choice([1, 3])], chance.random()
+        wrong = fact.contrasts.wrong if fact.contrasts and luck < 0.55 else spoiled(fact.statement, others, chance)
+        if luck > 0.95:
+            wrong = chance.choice([fact.contrasts.answers[0]] if fact.contrasts else [None])
+        if wrong:
+            yield source_of(excerpt.material, lines, fact.statement, quotes), fact.statement, SUPPORTED
+            yield source_of(excerpt.material, lines, wrong, quotes), wrong, UNSUPPORTED
+
+
+def change_pairs(facts: Sequence[Fact], chance: random.Random) -> Iterator[Pair]:
+    """Set later messages against their own statement, and against the nearest of the others."""
+    vectors = embed([fact.statement for fact in facts])
+    for index, fact in enumerate(facts):
+        if not (made := fact.contrasts):
+            continue
+        yield made.replaces, fact.statement, REPLACES
+        yield made.repeats, fact.statement, REPEATS
+        yield made.beside, fact.statement, APART
+        yield chance.choice(
+            [
+                (made.replaces, made.repeats, REPLACES),
+                (fact.statement, made.replaces, REPLACES),
+                (made.answers[0], fact.statement, APART),
+                (made.beside, made.repeats, APART),
+                (fact.statement, made.repeats, [1, 0, UNKNOWN]),
+                (made.repeats, made.wrong, [0, UNKNOWN, 0]),
+            ]
+        )
+        text = chance.choice([made.replaces, made.replaces, made.repeats, fact.statement])
+        nearest = np.argsort(-vectors @ embed([text])[0])[:5]
+        if apart := [n for n in nearest if vectors[n] @ vectors[index] < 0.75]:
+            yield text, facts[chance.choice(apart[:3])].statement, APART
+
+
+def main() -> None:
+    chance, tokenizer, real = random.Random(0), INFERRER.tokenizer(), excerpts(held_out=False)
+    facts = [fact for excerpt in real for fact in excerpt.facts]
+    others = [name for fact in facts for name in names(fact.statement)]
+    supports = [pair for excerpt in real for pair in support_pairs(excerpt, others, chance)]
+    pairs = [*supports, *change_pairs(facts, chance)]
+    examples = [Example(tokenizer.pair(text, statement), [targets]) for text, statement, targets in pairs]
+    print(len(supports), "of", len(examples), "examples,", sum(len(each.tokens.ids) for each in examples), "tokens")
+    network = Network(INFERRER, 3, rank=16, frozen=1)
+    fit(network, examples, rate=1e-3, batch_tokens=1200)
+    ship(network, NAME, examples)
+
+
+if __name__ == "__main__":
+    main()
