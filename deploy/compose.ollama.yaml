@@ -7,7 +7,7 @@ services:
   api: *model
   worker: *model
   ollama:
-    image: ollama/ollama:0.24.0
+    image: ollama/ollama:0.31.2
     restart: unless-stopped
     environment:
       OLLAMA_NO_CLOUD: "1"

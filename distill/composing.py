@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from .llm import Reply, ask_json
+from .llm.client import Reply, ask_json
 from .support import doubt_about
 
 MOST_SENTENCES = 4

@@ -3,9 +3,12 @@
 import time
 
 from ..schema.drafts import Distilled, Material
+from ..schema.settings import LanguageModel
 from .builtin import choosing
-from .distillers import prompted
-from .llm import allowed_models, first_answer
+from .llm import small, strong
+from .llm.capacity import capacity_of
+from .llm.client import allowed_models, first_answer
+from .llm.proposing import Proposed
 from .validator import fault, with_doubts
 
 BUILT_IN = "built-in"
@@ -31,9 +34,9 @@ def distill(material: Material, *, local_only: bool) -> Distilled:
     """Give validated drafts, best first. Raises `Unavailable` when models are allowed and none of them answers."""
     started, by_model = time.perf_counter(), bool(allowed_models(local_only=local_only))
     if by_model:
-        proposed = first_answer(lambda model: prompted.propose(material, model), local_only=local_only)
+        proposed = first_answer(lambda model: _ask(model, material), local_only=local_only)
     else:
-        proposed = prompted.Proposed(choosing.propose(material), BUILT_IN)
+        proposed = Proposed(BUILT_IN, choosing.propose(material))
     sound = [draft for draft in proposed.drafts if fault(draft, material) is None]
     fresh = [draft for draft in sound if any(material.turns[quote.turn].fresh for quote in draft.quotes)]
     best = sorted(fresh, key=lambda draft: -draft.confidence)[: PARKED * budget(material)]
@@ -44,3 +47,8 @@ def distill(material: Material, *, local_only: bool) -> Distilled:
         tokens=proposed.tokens,
         seconds=time.perf_counter() - started,
     )
+
+
+def _ask(model: LanguageModel, material: Material) -> Proposed:
+    propose = strong.propose if capacity_of(model).is_strong else small.propose
+    return propose(material, model, budget(material))

@@ -1,5 +1,6 @@
 """Settings, from `ONRECORD_*` variables and then `config.toml` in the home."""
 
+import ipaddress
 import os
 import tomllib
 from functools import cache
@@ -44,6 +45,15 @@ def _web_address(url: str) -> str:
     return url
 
 
+def is_loopback(url: str) -> bool:
+    """Tell whether the address is this machine's own."""
+    try:
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
@@ -54,9 +64,20 @@ class LanguageModel(BaseModel):
     model: str
     url: WebAddress = "http://127.0.0.1:11434"
     api_key: SecretStr | None = None
-    context_tokens: int = Field(8192, ge=1024)
+    strength: Literal["small", "strong"] | None = None  # unset: by its number of parameters
+    context_tokens: int | None = Field(default=None, ge=1024)  # unset: by its strength and where it runs
     timeout_seconds: Positive = 300
     local: bool | None = None  # unset: local if the URL is a loopback address
+    managed: bool = False  # the URL is that of OnRecord's own Ollama, which starts when it is needed
+
+    @property
+    def is_ollama_cloud(self) -> bool:
+        """Whether a local Ollama would pass it on to its hosted service."""
+        return self.model.endswith((":cloud", "-cloud"))
+
+    @property
+    def is_local(self) -> bool:
+        return is_loopback(self.url) and not self.is_ollama_cloud if self.local is None else self.local
 
 
 class Settings(BaseSettings):

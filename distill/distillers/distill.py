@@ -4,8 +4,8 @@ import time
 
 from ...schema.drafts import Distilled, Draft, Material
 from ..embeddings import embed
-from ..llm import allowed_models, first_answer
-from . import builtin, prompted
+from ..llm.proposing import Proposed
+from . import builtin
 from .relation import relation
 from .validator import fault
 
@@ -29,10 +29,7 @@ def budget(material: Material) -> int:
 def distill(material: Material, *, local_only: bool) -> Distilled:
     """Validated drafts, best first. Raises `Unavailable` when models are allowed and none of them answers."""
     started, most = time.perf_counter(), budget(material)
-    if allowed_models(local_only=local_only):
-        proposed = first_answer(lambda model: prompted.propose(material, model), local_only=local_only)
-    else:
-        proposed = prompted.Proposed(builtin.propose(material, most), BUILT_IN)
+    proposed = Proposed(BUILT_IN, builtin.propose(material, most))
     sound = [draft for draft in proposed.drafts if fault(draft, material) is None]
     fresh = [draft for draft in sound if any(material.turns[quote.turn].fresh for quote in draft.quotes)]
     return Distilled(

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ...schema.screened import WITHHELD
-from ..llm import ask_json
+from ..llm.client import ask_json
 from .topics import Finding
 
 _PART_CHARACTERS = 1500
