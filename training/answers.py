@@ -20,6 +20,8 @@ _OPEN_QUESTION = re.compile(r"(?:wh|how|status)", re.IGNORECASE)
 
 Pair = tuple[str, str, int]  # a question, a statement, and whether it answers
 
+PASSES = 2
+
 
 def pairs(theirs: Sequence[Excerpt], chance: random.Random) -> Iterator[Pair]:
     """Pair the questions of one organisation with their own statements, and with the nearest that do not answer."""
@@ -57,18 +59,23 @@ def _own(excerpt: Excerpt, fact: Fact, chance: random.Random) -> Iterator[Pair]:
             yield chance.choice(fact.answered), statement, 0
 
 
-def main() -> None:
-    chance, tokenizer = random.Random(0), READER.tokenizer()
+def train(network: Network, number: int) -> None:
+    """Make one pass, and save the model."""
+    chance, tokenizer = random.Random(number), READER.tokenizer()
     real = sorted(excerpts(held_out=False), key=lambda excerpt: excerpt.organisation)
     examples = [
         Example(tokenizer.pair(question, statement), [[answers]])
         for _, theirs in groupby(real, key=lambda excerpt: excerpt.organisation)
         for question, statement, answers in pairs(list(theirs), chance)
     ]
-    print(len(examples), "examples")
-    network = Network(READER, 1, rank=16, frozen=1)
-    fit(network, examples, rate=1e-3, batch_tokens=1200)
+    fit(network, examples, rate=6e-4, batch_tokens=1200)
     ship(network, NAME, examples)
+
+
+def main() -> None:
+    network = Network(READER, 1, rank=16, frozen=1)
+    for number in range(PASSES):
+        train(network, number)
 
 
 if __name__ == "__main__":

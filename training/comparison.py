@@ -23,6 +23,8 @@ _VERB = re.compile(r"\b(is|are|will|must|should|can|may|does|do|was|were)( not\b
 
 Pair = tuple[str, str, list[float]]  # a text, a statement, and the targets
 
+PASSES = 2
+
 
 def quotes_of(excerpt: Excerpt, fact: Fact) -> list[Quote]:
     return [Quote(turn=span.turn, text=excerpt.text(span)) for span in fact.spans]
@@ -80,17 +82,23 @@ def change_pairs(facts: Sequence[Fact], chance: random.Random) -> Iterator[Pair]
             yield text, facts[chance.choice(apart[:3])].statement, APART
 
 
-def main() -> None:
-    chance, tokenizer, real = random.Random(0), INFERRER.tokenizer(), excerpts(held_out=False)
+def train(network: Network, number: int) -> None:
+    """Make one pass, and save the model."""
+    chance, tokenizer = random.Random(number), INFERRER.tokenizer()
+    real = excerpts(held_out=False)
     facts = [fact for excerpt in real for fact in excerpt.facts]
     others = [name for fact in facts for name in names(fact.statement)]
     supports = [pair for excerpt in real for pair in support_pairs(excerpt, others, chance)]
-    pairs = [*supports, *change_pairs(facts, chance)]
+    pairs = [*chance.sample(supports, 4000), *change_pairs(facts, chance)]
     examples = [Example(tokenizer.pair(text, statement), [targets]) for text, statement, targets in pairs]
-    print(len(supports), "of", len(examples), "examples,", sum(len(each.tokens.ids) for each in examples), "tokens")
-    network = Network(INFERRER, 3, rank=16, frozen=1)
-    fit(network, examples, rate=1e-3, batch_tokens=1200)
+    fit(network, examples, rate=6e-4, batch_tokens=1200)
     ship(network, NAME, examples)
+
+
+def main() -> None:
+    network = Network(INFERRER, 3, rank=16, frozen=1)
+    for number in range(PASSES):
+        train(network, number)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -18,7 +17,8 @@ from onrecord.schema.records import Capture
 from onrecord.schema.settings import settings
 
 LABELS = Path(__file__).parent / "labels"
-HELD_OUT = 6  # one organisation in this many
+# At least one of each genre.
+HELD_OUT = {"arachne-framework", "eslint", "loomio", "publiccodenet", "richsalz", "rust-lang", "w3c", "wasmcloud"}
 
 
 class Span(NamedTuple):
@@ -71,7 +71,7 @@ class Excerpt:
 
     @property
     def is_held_out(self) -> bool:
-        return sha256(self.organisation.encode()).digest()[0] % HELD_OUT == 0
+        return self.organisation in HELD_OUT
 
     @cached_property
     def material(self) -> Material:

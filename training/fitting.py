@@ -19,21 +19,20 @@ UNKNOWN = -1.0  # a target that is left out of the loss
 
 class Example(NamedTuple):
     tokens: Tokens
-    targets: list[list[float]]  # a row for each scored place
+    targets: list[list[float]]  # a row for each scored span
 
 
 def fit(
     network: Network,
     examples: Sequence[Example],
     *,
-    epochs: int = 1,
     rate: float = 1e-3,
     batch_tokens: int = 800,
     emphasis: Sequence[float] = (1,),
 ) -> None:
     """Train the network's changes. Each output is a yes or no, whose loss counts by its `emphasis`."""
-    chance = random.Random(0)
-    batches = [batch for _ in range(epochs) for batch in _batches(examples, batch_tokens, chance)]
+    print(len(examples), "examples,", sum(len(each.tokens.ids) for each in examples), "tokens", flush=True)
+    batches = _batches(examples, batch_tokens, random.Random(len(examples)))
     factors = [each for name, each in network.learned.items() if name.endswith((".up", ".down"))]
     others = [each for name, each in network.learned.items() if not name.endswith((".up", ".down"))]
     optimiser = torch.optim.AdamW([{"params": factors}, {"params": others, "lr": rate / 4}], rate, weight_decay=0)

@@ -76,9 +76,8 @@ def main() -> None:
         for question, window, targets in cases(excerpt, chance)
         if set(targets) != {UNKNOWN}
     ]
-    print(len(examples), "examples")
     network = Network(RANKER, 1, rank=32)
-    fit(network, examples, rate=2e-3, batch_tokens=1600)
+    fit(network, examples, rate=1e-3, batch_tokens=1400)
     ship(network, NAME, examples)
 
 

@@ -32,7 +32,6 @@ class Base(NamedTuple):
 READER = Base("deepset/tinyroberta-squad2", "12b287c9df677e28b07f0a023850dba68c997dbf")
 RANKER = Base("cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a")
 INFERRER = Base("cross-encoder/nli-MiniLM2-L6-H768", "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d")
-EMBEDDER = Base("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 
 
 class Network(nn.Module):
@@ -57,17 +56,16 @@ class Network(nn.Module):
         self._registered = nn.ParameterList(self.learned.values())
 
     def forward(self, batch: Sequence[Tokens]) -> Tensor:
-        """Give a row of logits for each scored place of each input, in order."""
-        ids, types, places = (
-            pad_sequence([torch.tensor(values) for values in column], batch_first=True)
-            for column in zip(*batch, strict=True)
-        )
+        """Give a row of logits for each scored span of each input, in order."""
+        ids = pad_sequence([torch.tensor(each.ids) for each in batch], batch_first=True)
+        types = pad_sequence([torch.tensor(each.types) for each in batch], batch_first=True)
+        pooling = pad_sequence([torch.tensor(each.pooling(ids.shape[1])) for each in batch], batch_first=True)
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(each.ids) for each in batch])[:, None]
         hidden, layers = self._embeddings(ids, types), self.config["num_hidden_layers"]
         for layer in range(layers):
-            asking = hidden.take_along_dim(places[:, :, None], 1) if layer == layers - 1 else hidden
+            asking = pooling @ hidden if layer == layers - 1 else hidden
             hidden = self._layer(f"encoder.layer.{layer}", asking, hidden, mask[:, None, None, :])
-        scored = torch.cat([rows[: len(each.places)] for rows, each in zip(hidden, batch, strict=True)])
+        scored = torch.cat([rows[: len(each.spans)] for rows, each in zip(hidden, batch, strict=True)])
         return self._linear("head.output", self._linear("head.dense", scored).tanh())
 
     def restore(self, path: Path) -> None:
@@ -96,7 +94,7 @@ class Network(nn.Module):
     def _head(self, outputs: int) -> dict[str, Tensor]:
         """Start from the base's own head, so that what it already knows counts from the first step."""
         own, width = self.weights, self.config["hidden_size"]
-        dense = next((name for name in ("classifier.dense", "pooler.dense") if f"{name}.weight" in own), None)
+        dense = "classifier.dense" if "classifier.dense.weight" in own else None
         head = {
             "head.dense.weight": own[f"{dense}.weight"] if dense else torch.eye(width) / 2,
             "head.dense.bias": own[f"{dense}.bias"] if dense else torch.zeros(width),
@@ -105,12 +103,14 @@ class Network(nn.Module):
         }
         if "qa_outputs.weight" in own:  # a reader points at its first token when it finds no answer
             head["head.output.weight"][0] = -own["qa_outputs.weight"].sum(0)
-        elif "classifier.weight" in own:
-            head["head.output.weight"][0] = own["classifier.weight"][0] / 2
         elif "classifier.out_proj.weight" in own:  # entailment, contradiction and entailment again, against neutral
             contradiction, entailment, neutral = own["classifier.out_proj.weight"]
             rows = [entailment - (neutral + contradiction) / 2, contradiction - neutral, entailment - neutral]
             head["head.output.weight"] = torch.stack(rows) / 2
+        else:
+            # Sentences are mostly noes. Left to learn that alone, the encoder would give every text the same vector.
+            head["head.output.weight"].normal_(std=0.05)
+            head["head.output.bias"][0] = -1.8
         return head
 
     def _embeddings(self, ids: Tensor, types: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from onrecord.schema.drafts import Material, Turn
 
 from .corpus import LABELS, Excerpt, Fact, Span, excerpts
 from .fitting import UNKNOWN, Example, fit, ship
-from .network import EMBEDDER, Network
+from .network import RANKER, Network
 
 OUTPUTS = 4 + len(KINDS)
 SUPPORTING = 0.3  # the target of a line that only supports a fact
@@ -21,6 +21,8 @@ _MARK = re.compile(r"\{([a-z-]+): ([^{}]+)\}")
 
 Labelled = tuple[Material, Sequence[Line], list[list[float]]]
 Message = tuple[str, dict[str, str]]  # its text, and the kind of each sentence in it that holds a fact
+
+PASSES = 2
 
 
 def span_of(line: Line) -> Span:
@@ -92,15 +94,21 @@ def _examples(tokenizer: Tokenizer, material: Material, lines: Sequence[Line], r
             yield Example(tokenizer.parts(first, parts), [unknown] * skipped + theirs)
 
 
-def main() -> None:
-    chance, tokenizer, real = random.Random(0), EMBEDDER.tokenizer(), excerpts(held_out=False)
+def train(network: Network, number: int) -> None:
+    """Make one pass, and save the model."""
+    chance, tokenizer = random.Random(number), RANKER.tokenizer()
+    real = excerpts(held_out=False)
     threads = _made_up([fact for excerpt in real for fact in excerpt.facts], chance)
     labelled = [*map(_real, real), *(_thread(messages, chance) for messages in threads)]
     examples = [example for each in labelled for example in _examples(tokenizer, *each)]
-    print(len(examples), "examples,", sum(len(each.tokens.ids) for each in examples), "tokens")
-    network = Network(EMBEDDER, OUTPUTS, rank=32)
-    fit(network, examples, epochs=2, rate=2e-3, batch_tokens=1600, emphasis=[1, 0.5, 0.5, 0.5] + [0.15] * len(KINDS))
+    fit(network, examples, rate=1e-3, batch_tokens=1400, emphasis=[1, 0.5, 0.5, 0.5] + [0.15] * len(KINDS))
     ship(network, NAME, examples)
+
+
+def main() -> None:
+    network = Network(RANKER, OUTPUTS, rank=32)
+    for number in range(PASSES):
+        train(network, number)
 
 
 if __name__ == "__main__":
