@@ -57,8 +57,8 @@ def is_loopback(url: str) -> bool:
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
-class LanguageModel(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class LanguageModel(BaseModel, frozen=True):
+    model_config = ConfigDict(extra="forbid")
 
     provider: Literal["ollama", "openai"] = "ollama"
     model: str

@@ -30,6 +30,10 @@ class TooLong(Unavailable):
     """The prompt or its answer does not fit. A shorter prompt may."""
 
 
+class TooSlow(Unavailable):
+    """No answer came in time."""
+
+
 class Completion(NamedTuple):
     text: str
     stop: str | None
@@ -92,7 +96,7 @@ def _own_words(model: LanguageModel) -> Iterator[None]:
     try:
         yield
     except httpx.TimeoutException:
-        raise Unavailable(f"no answer in {model.timeout_seconds:g} seconds") from None
+        raise TooSlow(f"no answer in {model.timeout_seconds:g} seconds") from None
     except (httpx.HTTPError, httpx.InvalidURL, ConnectionError):
         raise Unavailable("its server cannot be reached") from None
     except (ValueError, LookupError, TypeError, AttributeError):

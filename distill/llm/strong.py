@@ -1,9 +1,10 @@
-"""Distils with a strong model. It reads the whole capture and points at numbered lines, and code attaches the quotes."""
+"""Distils with a strong model. It reads the whole capture and points at lines, and code attaches the quotes."""
 
 import json
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from pydantic import BaseModel
@@ -19,11 +20,13 @@ from ..validator import MOST_QUOTES
 from .capacity import count_tokens
 from .client import Prompt, Reply, ask_model, room
 from .proposing import Proposed, describe, with_progress
-from .providers import TooLong
+from .providers import TooLong, TooSlow
 
 OPENING_LINES = 3  # of a capture that has grown, always sent: they say what it is about
 CONTEXT_LINES = 20  # sent before each new line
 OVERLAP_LINES = 8  # of one part, sent again as the next one's context
+PART_FILL = 0.85  # leaves a part room for that overlap
+SHORT_TOKENS = 3_000  # a timeout on a part this short is an outage, which halving will not mend
 LINKED_CHARACTERS = 400  # a longer line goes without its links' addresses
 
 INSTRUCTIONS = """You keep an organisation's record. The user's message is one capture as JSON, with numbered lines. \
@@ -60,13 +63,13 @@ conditions, negations and doubt ("plans to", "probably"). For a change, give the
 as said: its date is added later.
 - Adds nothing. Mend a speech-to-text error only where the capture makes the right word plain.
 Bad: "The team discussed retries and agreed to change it."
-Good: "Payment webhooks will be retried 5 times instead of 3, because Acme's endpoint is down for 10 minutes each night."
+Good: "Payment webhooks will be retried 5 times instead of 3, because Acme's API is down for 10 minutes each night."
 
 For each fact give `lines`: the one to four line numbers that show it, such as a proposal and its acceptance. Set \
 `major` if a summary of the capture would be wrong without it. List every major fact, most important first. Then add \
-only those minor ones that a careful minute-taker would also write down, usually fewer than the major ones. `budget` is \
-a ceiling, not a target: most captures hold far fewer facts, and small talk holds none, so give an empty list for it. \
-Lines marked "old" were read before and are only context: each fact needs a line that is not old."""
+only those minor ones that a careful minute-taker would also write down, usually fewer than the major ones. `budget` \
+is a ceiling, not a target: most captures hold far fewer facts, and small talk holds none, so give an empty list for \
+it. Lines marked "old" were read before and are only context: each fact needs a line that is not old."""
 
 
 class Fact(BaseModel):
@@ -117,17 +120,18 @@ class _Reader:
             return []
         near = {n for index in self.fresh for n in range(max(0, index - CONTEXT_LINES), index + 1)}
         whole = {index: index in self.fresh for index in sorted(near.union(range(min(OPENING_LINES, max(near)))))}
-        space = max(1, room(self.model, PROMPT))
-        return _split(whole, math.ceil(count_tokens(self.text(whole)) / space * 1.05 - 0.05))
+        tokens, space = count_tokens(self.text(whole)), max(1, room(self.model, PROMPT))
+        return [whole] if tokens <= space else self._split(whole, math.ceil(tokens / (PART_FILL * space)))
 
     def ask(self, part: Part) -> Iterator[tuple[Part, Reply[Facts]]]:
         """Ask about a part, and about its halves if it or its answer proves too long."""
+        text = self.text(part)
         try:
-            yield part, ask_model(self.model, PROMPT, self.text(part))
-        except TooLong:
-            if len(part) == 1:
+            yield part, ask_model(self.model, PROMPT, text)
+        except (TooLong, TooSlow) as error:
+            if len(part) == 1 or (isinstance(error, TooSlow) and count_tokens(text) <= SHORT_TOKENS):
                 raise
-            halves = _split(part, 2) if sum(part.values()) > 1 else [dict(list(part.items())[len(part) // 2 :])]
+            halves = self._split(part, 2) if sum(part.values()) > 1 else [dict(list(part.items())[len(part) // 2 :])]
             for half in halves:
                 yield from self.ask(half)
 
@@ -148,18 +152,19 @@ class _Reader:
         labels = {"heading": " > ".join(line.headings), "speaker": line.speaker, "date": date, "old": not is_new}
         return {name: value for name, value in labels.items() if value}
 
-
-def _split(part: Part, count: int) -> list[Part]:
-    """Share out the new lines evenly. Each piece after the first opens with the end of the one before."""
-    indexes = list(part)
-    new = [place for place, index in enumerate(indexes) if part[index]]
-    size = math.ceil(len(new) / max(1, count))
-    ends = [new[min(last, len(new)) - 1] + 1 for last in range(size, len(new) + size, size)]
-    overlap = min(OVERLAP_LINES, size // 2)
-    return [
-        dict.fromkeys(indexes[max(0, start - overlap) : start], False) | {n: part[n] for n in indexes[start:end]}
-        for start, end in zip([0, *ends], ends, strict=False)
-    ]
+    def _split(self, part: Part, count: int) -> list[Part]:
+        """Share out the new text evenly. Each piece after the first opens with the end of the one before."""
+        indexes = list(part)
+        sizes = list(accumulate(len(self.lines[index].text) * part[index] for index in indexes))
+        # A piece ends with a new line, and the last new line is left for the last piece.
+        ends = [place + 1 for place, index in enumerate(indexes[:-1]) if part[index]]
+        shares = (sizes[-1] * number / count for number in range(1, count) if ends)
+        cuts = {ends[min(len(ends) - 1, bisect_left(ends, share, key=lambda end: sizes[end - 1]))] for share in shares}
+        return [
+            dict.fromkeys(indexes[max(0, start - min(OVERLAP_LINES, (end - start) // 2)) : start], False)
+            | {index: part[index] for index in indexes[start:end]}
+            for start, end in pairwise([0, *sorted(cuts), len(indexes)])
+        ]
 
 
 def _shown(line: Line) -> str:
