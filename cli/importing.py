@@ -85,15 +85,13 @@ def process() -> None:
     """Index and distil everything that waits."""
     from ..flows import processing
     from ..flows.housekeeping import keep_house
-    from ..memory import jobs
     from ..memory.review.states import count_pending
+    from .progress import ProcessingBar
 
     shell()
     keep_house()
     with progress_bar() as bar:
-        total = jobs.count(processing.KINDS)
-        task = bar.add_task("Indexing and distilling", total=total)
-        processing.process(lambda: bar.disable or bar.update(task, completed=total - jobs.count(processing.KINDS)))
+        processing.process(ProcessingBar(bar).refresh)
     say(f"Proposals waiting for review: {count_pending():,}. `onrecord review` opens yours.")
 
 

@@ -76,6 +76,8 @@ def status(json: AsJson = False) -> None:
             say(f"\n{each.key}: {each.detail}\n  Next: {each.next_step}", fg="yellow")
     say()
     table(("Waiting", "Count", "Why"), [(each.kind, each.count, each.why) for each in now.queues], "No work waits.")
+    if now.distilling:
+        say(f"Captures waiting for the language model: {now.distilling.captures:,}, {now.distilling.time_left()}.")
     if now.unlinked_accounts:
         say(f"Accounts linked to nobody: {now.unlinked_accounts:,}. See `onrecord account list --unlinked`.")
 

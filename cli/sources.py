@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from .importing import Since
+from .importing import Since, process
 from .terminal import (
     As,
     AsJson,
@@ -167,6 +167,18 @@ def pilot(key: str, as_: As = None, json: AsJson = False) -> None:
     for reason, count in report.left_out.items():
         say(f"Left out: {count} {reason}")
     say("Statements are shown only where --as may read them." if report.parts else "The sample is empty.", dim=True)
+
+
+@source.command()
+def redistill(key: str, since: Since = None, yes: Yes = False) -> None:
+    """Distil a source again, with the model that is set up now. What was approved or rejected stays."""
+    from ..memory.sources.redistill import redistill_source
+
+    if not (count := redistill_source(shell(), key, since=since, confirm=False)):
+        return say(f"{key} has nothing to distil again.")
+    confirm(f"Distil {count:,} captures again, and replace their undecided proposals?", yes)
+    redistill_source(shell(), key, since=since, confirm=True)
+    process()
 
 
 @source.command()

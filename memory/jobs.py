@@ -9,13 +9,15 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, delete, func, or_, select, tuple_, update
 from sqlalchemy.dialects.postgresql import insert
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from ..schema.database import worker_session
+from ..schema.errors import Unavailable
 from ..schema.tables.sources import Job
 
-Kind = Literal["index", "distill", "sync", "sweep", "members", "reread", "mention", "errand"]
+Kind = Literal["index", "distill", "redistill", "sync", "sweep", "members", "reread", "mention", "errand"]
+DISTILLING: tuple[Kind, ...] = ("distill", "redistill")
 
 WORKER = "serving worker"  # the lock that the worker of a running `serve` holds
 
@@ -114,7 +116,8 @@ def failures(db: Session, kinds: Collection[Kind]) -> list[tuple[str, str, int]]
 
 def _renew(claims: Sequence[Claim], done: threading.Event) -> None:
     while not done.wait(LEASE.total_seconds() / 4):
-        with suppress(DBAPIError):  # the work itself will meet the same outage, and report it
+        # A model may work for an hour, so one missed renewal must not end the rest.
+        with suppress(SQLAlchemyError, Unavailable):
             _lease(claims, func.now() + LEASE)
 
 

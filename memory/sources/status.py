@@ -19,6 +19,7 @@ from ...schema.tables.sources import Job, Source
 from .. import jobs
 from ..captures.missing import within_reach
 from .events import socket_error
+from .pace import Backlog, backlog
 
 Health = Literal["needs setup", "needs sync", "healthy", "stale", "paused", "error"]
 
@@ -54,6 +55,7 @@ class Waiting(BaseModel):
 class Status(BaseModel):
     sources: list[SourceStatus]
     queues: list[Waiting]
+    distilling: Backlog | None  # what waits for a language model
     worker_running: bool
     unlinked_accounts: int
 
@@ -69,6 +71,7 @@ def status(caller: Caller) -> Status:
         return Status(
             sources=[_source_status(db, source) for source in db.scalars(sources.order_by(Source.key)).all()],
             queues=_queues(db, running) if caller.is_admin else [],
+            distilling=backlog(db) if caller.is_admin else None,
             worker_running=running,
             unlinked_accounts=db.scalars(unlinked).one() if caller.is_admin else 0,
         )
@@ -78,7 +81,7 @@ def _queues(db: Session, running: bool) -> list[Waiting]:
     def why(kind: str, error: str | None) -> str:
         if error:
             return f"Failed, and will be tried again: {error}"
-        by_hand = ", or run `onrecord process`" if kind in ("index", "distill") else ""
+        by_hand = ", or run `onrecord process`" if kind in ("index", *jobs.DISTILLING) else ""
         return "A worker is on it." if running else f"No worker runs: start `onrecord serve`{by_hand}."
 
     lots = select(Job.kind, Job.error, func.count(), func.min(Job.created_at)).group_by(Job.kind, Job.error)
