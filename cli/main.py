@@ -15,6 +15,7 @@ from . import (
     doctor,
     entries,
     importing,
+    llms,
     operating,
     review,
     screen,
@@ -28,7 +29,7 @@ from .terminal import commands, say, warn
 
 app = commands("A company's memory: reviewed, cited, and served only to those who could read its source.")
 EVERYDAY = demo, importing, review, answers, serving, web, entries
-for module in *EVERYDAY, sources, operating, access, spaces, agents, screen, vaults, doctor, backups:
+for module in *EVERYDAY, sources, llms, operating, access, spaces, agents, screen, vaults, doctor, backups:
     app.add_typer(module.app)
 
 
