@@ -7,10 +7,10 @@ from fastapi.concurrency import run_in_threadpool
 
 from ..memory.entries import write
 from ..memory.entries.read import EntrySummary, EntryView, get_entry
-from ..memory.review.decide import Approved
+from ..memory.entries.related import Related, find_related
 from ..memory.search.ask import Answer, ask
 from ..memory.search.search import SearchReply, search
-from ..schema.requests import AskRequest, Edit, NewEntry, Scope, SearchRequest
+from ..schema.requests import AskRequest, Edit, NewEntry, RelatedRequest, Replacement, Scope, SearchRequest
 from .routing import Authenticated, rest_router
 from .searching import in_turn
 
@@ -31,9 +31,21 @@ async def post_ask(caller: Authenticated, body: AskRequest) -> Answer:
 
 
 @router.post("/v1/entries", status_code=201)
-def write_entry(caller: Authenticated, body: NewEntry) -> Approved:
+def write_entry(caller: Authenticated, body: NewEntry) -> write.Written:
     """A writer of the space puts a statement on record as their own."""
-    return Approved(entry_id=write.write_entry(caller, body))
+    return write.write_entry(caller, body)
+
+
+@router.post("/v1/entries/related")
+def related_entries(caller: Authenticated, body: RelatedRequest) -> list[Related]:
+    """The nearest standing entries to a statement that is yet to be written."""
+    return find_related(caller, body)
+
+
+@router.post("/v1/entries/{id}/supersede", status_code=204)
+def supersede_entry(caller: Authenticated, id: str, body: Replacement) -> None:
+    """Says that this entry replaces another."""
+    write.supersede_entry(caller, id, body)
 
 
 @router.get("/v1/entries/{id}")

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from fastapi import Query
 
-from ..memory.review import decide, delegation, queue
+from ..memory.review import by_capture, decide, delegation, queue
 from ..memory.review.views import ProposalDetail, get_proposal
-from ..schema.requests import Approval, BulkRequest, QueueFilter, QueueRequest, Rejection
+from ..schema.requests import Approval, BulkRequest, QueueFilter, QueueRequest, Rejection, Ticked
 from .routing import Authenticated, rest_router
 
 router = rest_router("review")
@@ -32,7 +32,7 @@ def bulk(caller: Authenticated, body: BulkRequest) -> decide.Bulk:
 
 @router.get("/v1/proposals/{id}")
 def read_proposal(caller: Authenticated, id: str) -> ProposalDetail:
-    """With the quote in context, and who will be able to read the entry."""
+    """With the quote in context, who will be able to read the entry, and the nearest standing entries."""
     return get_proposal(caller, id)
 
 
@@ -45,6 +45,18 @@ def approve(caller: Authenticated, id: str, body: Approval | None = None) -> dec
 def reject(caller: Authenticated, id: str, body: Rejection) -> dict[str, str]:
     decide.reject(caller, id, body)
     return {"status": "rejected"}
+
+
+@router.get("/v1/captures/{id}/proposals")
+def capture_proposals(caller: Authenticated, id: str) -> by_capture.CaptureReview:
+    """One meeting's or document's proposals, in the order in which they were said, with the parked ones."""
+    return by_capture.review_capture(caller, id)
+
+
+@router.post("/v1/captures/{id}/proposals")
+def decide_ticked(caller: Authenticated, id: str, body: Ticked) -> by_capture.Decided:
+    """Approves or rejects these of its proposals: all of them, or none."""
+    return by_capture.decide_ticked(caller, id, body)
 
 
 @router.get("/v1/delegations")

@@ -16,7 +16,11 @@ ConfirmOn = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="
 
 
 @app.command()
-def distill(id: Annotated[str, typer.Argument(help="A capture's id, or a passage's.")], as_: As = None) -> None:
+def distill(
+    id: Annotated[str, typer.Argument(help="A capture's id, or a passage's.")],
+    question: Annotated[str | None, typer.Option(help="Draft the passage's sentence that answers this.")] = None,
+    as_: As = None,
+) -> None:
     """Distil a capture again, or draft a proposal from one passage."""
     from ..memory.review.on_request import LeadRequest, distil_again, put_on_record
     from ..schema.errors import NotFound
@@ -54,15 +58,32 @@ def write(
     space: InSpace = None,
     kind: Annotated[str, typer.Option(help="Such as decision, policy or process.")] = "fact",
     confirm_on: ConfirmOn = None,
+    supersedes: Annotated[str | None, typer.Option(metavar="ID", help="The entry that it replaces.")] = None,
     as_: As = None,
 ) -> None:
     """Put a statement on record as your own, in a space that you write."""
     from ..memory.entries.write import write_entry
     from ..schema.requests import NewEntry
 
-    new = NewEntry.model_validate({"statement": statement, "space": space, "kind": kind} | _dated(confirm_on))
-    show_id(write_entry(person(as_), new), "On record.")
+    fields = {"statement": statement, "space": space, "kind": kind, "supersedes": supersedes}
+    written = write_entry(person(as_), NewEntry.model_validate(fields | _dated(confirm_on)))
+    show_id(written.entry_id, "On record.")
+    if written.related:
+        say("Nearest on record:", err=True)
+        for each in written.related:
+            say(f"  {each.id}  {each.statement}", err=True)
+        say(f"If it replaces one: onrecord entry supersede {written.entry_id} ID", err=True)
     embed_waiting()
+
+
+@entry.command()
+def supersede(new: str, old: str, as_: As = None) -> None:
+    """Say that the entry NEW replaces the entry OLD."""
+    from ..memory.entries.write import supersede_entry
+    from ..schema.requests import Replacement
+
+    supersede_entry(person(as_), new, Replacement(supersedes=old))
+    say("Superseded.")
 
 
 @entry.command()

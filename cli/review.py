@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from .importing import embed_waiting
+from .review_capture import review_one_capture
 from .terminal import (
     As,
     AsJson,
@@ -26,6 +27,7 @@ from .terminal import (
 if TYPE_CHECKING:
     from ..access.caller import Caller
     from ..memory.review.views import ProposalDetail
+    from ..schema.requests import Approval
 
 app = commands()
 handover = commands("Hand review to others.")
@@ -39,6 +41,7 @@ FLAGS = {
     "confirm": "This entry is due for confirmation. Approve to keep it, reject to archive it.",
     "session-summary": "Your agent wrote this summary. Approve to keep it in your working memory.",
     "older-than-entry": "This was said before the entry that it contradicts.",
+    "unsupported": "Its source may not bear this out.",
 }
 
 
@@ -48,13 +51,15 @@ def review(
     json: AsJson = False,
     limit: Annotated[int, typer.Option(help="How many to take, best first.")] = 20,
     all_: Annotated[bool, typer.Option("--all", help="Also what was handed to others.")] = False,
-    parked: Annotated[bool, typer.Option("--parked", help="What aged out of the queue.")] = False,
+    parked: Annotated[bool, typer.Option("--parked", help="What aged or was over a budget.")] = False,
     space: Annotated[str | None, typer.Option(metavar="PATH", help="Only this space.")] = None,
     source: Annotated[str | None, typer.Option(metavar="KEY", help="Only this source.")] = None,
+    imported: Annotated[str | None, typer.Option(metavar="NAME", help="Only this imported file or folder.")] = None,
+    capture: Annotated[str | None, typer.Option(metavar="ID", help="One meeting or document, on one screen.")] = None,
     container: Annotated[str | None, typer.Option(help="A channel, project or repository.")] = None,
     kind: Annotated[str | None, typer.Option(help="Such as decision, policy or fact.")] = None,
     issues: Annotated[Literal["open", "finished"] | None, typer.Option(help="Only from such issues.")] = None,
-    summary: Annotated[bool, typer.Option("--summary", help="Only count, by source and kind.")] = False,
+    summary: Annotated[bool, typer.Option("--summary", help="Only count, by source, import and kind.")] = False,
     approve_all: Annotated[bool, typer.Option("--approve-all", help="Approve all that fit the filters.")] = False,
     reject_all: Annotated[str | None, typer.Option(metavar="REASON", help="Reject all that fit the filters.")] = None,
     yes: Yes = False,
@@ -65,7 +70,11 @@ def review(
 
     caller = person(as_)
     filters: dict[str, Any] = {"mine": not all_, "parked": parked, "space": space, "source": source}
-    filters |= {"container": container, "kind": kind, "issues": issues}
+    filters |= {"container": container, "kind": kind, "issues": issues, "imported": imported}
+    if capture:
+        if summary or approve_all or reject_all is not None:
+            raise typer.BadParameter("--capture goes with neither --summary, --approve-all nor --reject-all")
+        return review_one_capture(caller, capture, json)
     if summary:
         return _summary(caller, filters, json)
     if approve_all or reject_all is not None:
@@ -105,8 +114,13 @@ def _decide(caller: "Caller", id: str, place: str) -> bool | None:
         proposal = get_proposal(caller, id)
         show_proposal(proposal, place)
         widen = "[w]iden  " if proposal.narrower_than_space and proposal.op not in ("archive", "promote") else ""
+        if proposal.related:
+            say("[x] this replaces it  [m] same fact  [b]oth hold. A number chooses another entry, as in x2.")
+        elif proposal.replaces:
+            say("[b]oth hold")
         while True:
-            key = typer.prompt(f"[a]pprove  [e]dit and approve  {widen}[r]eject  [s]kip  [q]uit").strip().lower()[:1]
+            typed = typer.prompt(f"[a]pprove  [e]dit and approve  {widen}[r]eject  [s]kip  [q]uit").strip().lower()
+            key = typed[:1]
             try:
                 if key in ("s", "q"):
                     return False if key == "s" else None
@@ -119,9 +133,11 @@ def _decide(caller: "Caller", id: str, place: str) -> bool | None:
                     done = approve_and_share(caller, id, Promotion(statement=_edited(proposal.statement)))
                 elif key in ("a", "e"):
                     done = approve(caller, id, Approval(statement=_edited(proposal.statement) if key == "e" else None))
+                elif key in ("x", "m", "b"):
+                    done = approve(caller, id, _verdict(proposal, typed))
                 else:
                     continue
-                say(f"Approved. Entry {done.entry_id}", fg="green")
+                say(f"{'Merged' if key == 'm' else 'Approved'}. Entry {done.entry_id}", fg="green")
                 if notice := getattr(done, "notice", None):
                     say(f"{notice} To cite another: onrecord entry edit {done.entry_id} --quote …", fg="yellow")
                 return True
@@ -132,6 +148,20 @@ def _decide(caller: "Caller", id: str, place: str) -> bool | None:
         return False
     except typer.Abort:
         return None
+
+
+def _verdict(proposal: "ProposalDetail", typed: str) -> "Approval":
+    """Read a key such as `x` or `m2`. With no number it means the guessed entry, or else the nearest."""
+    from ..schema.errors import BadInput
+    from ..schema.requests import Approval
+
+    if typed[0] == "b":
+        return Approval(both_hold=True)
+    ids = {str(number): str(each.id) for number, each in enumerate(proposal.related, 1)}
+    ids[""] = str(proposal.target.id) if proposal.target and proposal.op == "supersede" else ids.get("1", "")
+    if not (id := ids.get(typed[1:].strip())):
+        raise BadInput("No such entry is listed.")
+    return Approval(supersedes=id) if typed[0] == "x" else Approval(same_as=id)
 
 
 def _edited(statement: str) -> str:
@@ -150,7 +180,8 @@ def show_proposal(proposal: "ProposalDetail", place: str) -> None:
     say(f"\n{place}  {proposal.op} {proposal.kind}", dim=True)
     say(indented(proposal.statement, 2), bold=True)
     for flag in proposal.flags:
-        say(f"  ! {FLAGS.get(flag, flag)}", fg="yellow")
+        doubt = f" {proposal.doubt}" if flag == "unsupported" and proposal.doubt else ""
+        say(f"  ! {FLAGS.get(flag, flag)}{doubt}", fg="yellow")
     if proposal.target:
         say(
             f"  {'Promoted from' if proposal.op == 'promote' else 'On record now'}: {proposal.target.statement}",
@@ -170,11 +201,17 @@ def show_proposal(proposal: "ProposalDetail", place: str) -> None:
         typer.echo(f"  {'>' if quote else ' '} {speaker}{before}{typer.style(found, fg='cyan', bold=True)}{after}")
     for quote in proposal.evidence[:1]:
         say(f"\n  From: {quote.title}  {quote.url or quote.external_id}", dim=True)
+        say(f"  All its proposals: onrecord review --capture {quote.capture_id}", dim=True)
     if proposal.corroboration:
         say(f"  Also said in: {', '.join(dict.fromkeys(quote.title for quote in proposal.corroboration))}", dim=True)
     readers = proposal.readers
     more = f" and {readers.count - len(readers.names)} more" if readers.count > len(readers.names) else ""
     say(f"  Who will read it: {readers.description} ({', '.join(readers.names)}{more})\n")
+    if proposal.related:
+        say("  Nearest on record:")
+        for number, each in enumerate(proposal.related, 1):
+            say(f"  {number}  {each.statement} ({each.space}, {each.at.date()})")
+        say()
 
 
 def _summary(caller: "Caller", filters: dict[str, Any], json: bool) -> None:
@@ -184,8 +221,8 @@ def _summary(caller: "Caller", filters: dict[str, Any], json: bool) -> None:
     counts = summary(caller, QueueFilter(**filters))
     if json:
         return show_json(counts)
-    rows = [(row.source, row.kind, row.pending, row.flagged, row.oldest.date()) for row in counts.rows]
-    table(("Source", "Kind", "Pending", "Flagged", "Oldest"), rows, "Nothing waits for your review.")
+    rows = [(row.source, row.imported, row.kind, row.pending, row.flagged, row.oldest.date()) for row in counts.rows]
+    table(("Source", "Import", "Kind", "Pending", "Flagged", "Oldest"), rows, "Nothing waits for your review.")
     say(f"{counts.left_today} left of today's top; {counts.decided_today} decided today; {counts.parked:,} parked.")
 
 

@@ -2,6 +2,7 @@
 
 from ..memory.captures.quarantine import expire_quarantine
 from ..memory.context.packs import prune_deliveries
+from ..memory.entries.endings import read_old_endings
 from ..memory.review.states import ask_for_confirmations, park_aged
 from ..memory.search.indexes import prune_log
 from ..memory.search.model import follow_setting
@@ -17,4 +18,5 @@ def keep_house() -> dict[str, int]:
         prune_log(db)
         prune_deliveries(db)
         drop_abandoned(db)
+        read_old_endings(db)
         return {"quarantine expired": expired, "parked": park_aged(db), "confirmations": ask_for_confirmations(db)}

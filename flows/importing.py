@@ -11,11 +11,12 @@ from ..access.people import person_named
 from ..connectors.files.dates import DateOrder
 from ..connectors.files.reader import find_files, read_file
 from ..memory.captures.intake import Tally, take_in
+from ..memory.review.imports import import_name, note_import
 from ..memory.sources.reach import unreadable
 from ..memory.sources.registry import import_source
 from ..schema.database import worker_session
 from ..schema.errors import BadInput, OnRecordError, Unavailable
-from ..schema.records import Account, Failed
+from ..schema.records import Account, Capture, Failed, Record
 from ..schema.tables.sources import Source
 from .batches import batches
 from .steps import Step, content_free, run
@@ -75,9 +76,10 @@ def _import_file(
     failed_before = len(result.tally.failed)
     try:
         with content_free():
+            name = import_name(_given_as(path, order).name, topics=order.topic_screen)
             for batch in batches(read_file(path, since=order.since, date_order=order.date_order)):
                 result.accounts.update(record.key for record in batch if isinstance(record, Account))
-                step("screen and store", partial(take_in, source, batch, result.tally))
+                step("screen and store", partial(_take_in, source, name, batch, result.tally))
                 on_progress(result)
     except Unavailable:
         raise
@@ -85,3 +87,13 @@ def _import_file(
         result.tally.failed.append(Failed(item="", cause=str(error)))
     for index, failed in enumerate(result.tally.failed[failed_before:], failed_before):
         result.tally.failed[index] = Failed(item=f"{path}: {failed.item}".removesuffix(": "), cause=failed.cause)
+
+
+def _given_as(path: Path, order: Import) -> Path:
+    """Find the file or folder, of those that were named, that this file came in."""
+    return next((given for given in order.paths if path.is_relative_to(given)), path).resolve()
+
+
+def _take_in(source: Source, name: str, batch: Sequence[Record], tally: Tally) -> None:
+    take_in(source, batch, tally)
+    note_import(source, name, [record.external_id for record in batch if isinstance(record, Capture)])

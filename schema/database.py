@@ -19,7 +19,7 @@ from .errors import BadInput, Unavailable
 from .settings import settings
 
 VERSION_TABLE = "onrecord_version"
-REVISION = "0002"  # the newest migration; knowing it spares each command from loading Alembic
+REVISION = "0003"  # the newest migration; knowing it spares each command from loading Alembic
 
 APPLICATION = f"onrecord {token_hex(4)}"  # how this process's connections show in pg_stat_activity
 

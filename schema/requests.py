@@ -2,9 +2,10 @@
 
 import re
 from datetime import UTC, date, datetime, time
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
+from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from . import limits
 from .drafts import EntryKind
@@ -109,6 +110,7 @@ class QueueFilter(Request):
     space: Name | None = None
     source: Name | None = None
     container: Name | None = Field(default=None, description="A channel, project or repository.")
+    imported: Name | None = Field(default=None, description="The name of an imported file or folder.")
     kind: EntryKind | None = None
     issues: Literal["open", "finished"] | None = None
 
@@ -126,6 +128,12 @@ class BulkRequest(QueueFilter):
     )
 
 
+class Ticked(Request):
+    proposals: Annotated[list[UUID], Field(min_length=1, max_length=1_000)] = Field(description="Their ids.")
+    action: Literal["approve", "reject"] = "approve"
+    reason: StatementText | None = Field(default=None, description="Rejecting needs one.")
+
+
 class Wording(Request):
     statement: StatementText | None = None
     confirm_on: date | None = Field(default=None, description="When its reviewer is asked whether it still holds.")
@@ -138,7 +146,21 @@ class Edit(Wording):
 
 
 class Approval(Edit):
-    pass
+    """With none of the last three, the proposal's own `target` is superseded."""
+
+    supersedes: Name | None = Field(default=None, description="The id of the entry that this replaces.")
+    same_as: Name | None = Field(
+        default=None, description="The id of an entry that says this already. The quote joins it, and no entry is made."
+    )
+    both_hold: bool = Field(default=False, description="It replaces nothing, whatever was guessed.")
+
+    @model_validator(mode="after")
+    def _one_verdict(self) -> Self:
+        if sum(map(bool, (self.supersedes, self.same_as, self.both_hold))) > 1:
+            raise ValueError("give only one of supersedes, same_as and both_hold")
+        if self.same_as and (self.statement or self.quote or self.confirm_on):
+            raise ValueError("same_as makes no entry, so it takes no statement, quote or date")
+        return self
 
 
 class Rejection(Request):
@@ -149,6 +171,16 @@ class NewEntry(Wording):
     statement: StatementText  # pyright: ignore[reportGeneralTypeIssues, reportIncompatibleVariableOverride]
     space: Name | None = Field(default=None, description="Default: the company's.")
     kind: EntryKind = "fact"
+    supersedes: Name | None = Field(default=None, description="The id of the entry that this replaces.")
+
+
+class RelatedRequest(Request):
+    statement: StatementText
+    space: Name | None = Field(default=None, description="Where it would be written. Default: the company's.")
+
+
+class Replacement(Request):
+    supersedes: Name = Field(description="The id of the entry that this one replaces.")
 
 
 class ChangeRequest(Request):

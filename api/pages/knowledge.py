@@ -9,12 +9,13 @@ from ...memory.captures import notes
 from ...memory.entries import write
 from ...memory.entries.listing import EntryQuery, list_entries
 from ...memory.entries.quotes import OWN_STATEMENT
+from ...memory.entries.related import find_related
 from ...memory.entries.standing import standing
 from ...memory.review.on_request import distil_again
 from ...memory.spaces.manage import list_spaces
 from ...memory.spaces.promotion import Promotion, promote
 from ...schema.errors import BadInput
-from ...schema.requests import ChangeRequest, Edit, Marks, NewEntry
+from ...schema.requests import ChangeRequest, Edit, Marks, NewEntry, RelatedRequest, Replacement
 from ..inbox import NewNote, add_note
 from .visits import Visiting, page_router
 
@@ -34,7 +35,20 @@ def new(visit: Visiting) -> Response:
 
 @router.post("/entries")
 def write_entry(visit: Visiting) -> Response:
-    return visit.done("It is on record.", f"/entries/{write.write_entry(visit.caller, visit.read(NewEntry))}")
+    written = write.write_entry(visit.caller, visit.read(NewEntry))
+    return visit.done("It is on record.", f"/entries/{written.entry_id}")
+
+
+@router.post("/entries/related")
+def related(visit: Visiting) -> Response:
+    found = find_related(visit.caller, visit.read(RelatedRequest)) if "statement" in visit.fields else []
+    return visit.page("new_related", related=found)
+
+
+@router.post("/entries/{id}/supersede")
+def supersede(visit: Visiting, id: str) -> Response:
+    write.supersede_entry(visit.caller, id, visit.read(Replacement))
+    return visit.done("It replaces that entry now.")
 
 
 @router.get("/entries/{id}")

@@ -2,12 +2,13 @@
 
 from fastapi import Response
 
-from ...memory.review import decide
+from ...memory.review import by_capture, decide
 from ...memory.review.queue import Desk, review_desk
 from ...memory.review.undo import undo_decision
 from ...memory.review.views import get_proposal
 from ...memory.spaces.promotion import Promotion, approve_and_share
-from ...schema.requests import Approval, BulkRequest, QueueFilter, QueueRequest, Rejection
+from ...schema.errors import BadInput
+from ...schema.requests import Approval, BulkRequest, QueueFilter, QueueRequest, Rejection, Ticked
 from .rendering import plural
 from .visits import Visit, Visiting, page_router
 
@@ -17,6 +18,14 @@ router = page_router()
 def _decided(visit: Visit, message: str, to: str) -> Response:
     """The review page's script has already moved on, and needs only to hear that it went through."""
     return Response(message, media_type="text/plain") if "x-desk" in visit.request.headers else visit.done(message, to)
+
+
+def _verdict(visit: Visit) -> dict[str, str | bool | None]:
+    """Read what the reviewer says of the related entry that they chose."""
+    verdict, entry = visit.fields.get("verdict"), visit.fields.get("entry")
+    if "both_hold" in (verdict, entry):
+        return {"both_hold": True}
+    return {verdict: entry} if verdict in ("supersedes", "same_as") else {}
 
 
 def _filter(visit: Visit) -> dict[str, str]:
@@ -39,6 +48,21 @@ def bulk(visit: Visiting) -> Response:
     return visit.done(f"{plural(counted.count, 'proposal')} {request.action.removesuffix('e')}ed.", "/review")
 
 
+@router.get("/captures/{id}/review")
+def capture(visit: Visiting, id: str) -> Response:
+    return visit.page("review_capture", review=by_capture.review_capture(visit.caller, id))
+
+
+@router.post("/captures/{id}/review")
+def decide_ticked(visit: Visiting, id: str) -> Response:
+    ids = [value for name, value in visit.fields.items() if name.startswith("tick-")]
+    if not ids:
+        raise BadInput("Tick at least one proposal.")
+    ticked = visit.read(Ticked, proposals=ids)
+    count = by_capture.decide_ticked(visit.caller, id, ticked).count
+    return visit.done(f"{plural(count, 'proposal')} {ticked.action.removesuffix('e')}ed.", f"/captures/{id}/review")
+
+
 @router.get("/review/{id}")
 def one(visit: Visiting, id: str) -> Response:
     return visit.page(
@@ -50,8 +74,9 @@ def one(visit: Visiting, id: str) -> Response:
 
 @router.post("/review/{id}/approve")
 def approve(visit: Visiting, id: str) -> Response:
-    approved = decide.approve(visit.caller, id, visit.read(Approval))
-    message = f"Approved. {approved.notice}" if approved.notice else "Approved."
+    approval = visit.read(Approval, **_verdict(visit))
+    approved = decide.approve(visit.caller, id, approval)
+    message = " ".join(filter(None, ["Merged." if approval.same_as else "Approved.", approved.notice]))
     return _decided(visit, message, visit.back if "stay" in visit.fields else f"/entries/{approved.entry_id}")
 
 

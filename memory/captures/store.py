@@ -58,7 +58,7 @@ def store(db: Session, source: Source, items: Sequence[ScreenedCapture | Deleted
 
 def blank(row: Capture, source: Source, state: str) -> bool:
     """Clears the capture's own texts, and says whether it was in another state."""
-    assign(row, title="", url=None, participants=[], tags=[], details={})
+    assign(row, title="", url=None, imported=None, participants=[], tags=[], details={})
     if not is_live(source):
         row.external_id = ""
     return assign(row, state=state)

@@ -1,4 +1,4 @@
-"""The audiences whose entries hold at a place, and a digest of their state that reads no entry."""
+"""The audiences whose entries hold at a place, and a digest of their state that is quick to take."""
 
 from dataclasses import dataclass
 
@@ -15,8 +15,12 @@ _READABLE = """
 _DIGEST = (
     "SELECT md5(coalesce(string_agg(concat(audiences.id, ':', version, ':', path), ',' ORDER BY audiences.id), ''))"
 )
+# An entry ends with no write that would raise a version.
+_ENDED = "SELECT coalesce(max(last_day)::text, '') FROM entries WHERE last_day < current_date"
 # It covers all that is readable, as an entry elsewhere can supersede one that is inherited.
-_STANDPOINT = text(f"SELECT teams, principals, ({_DIGEST} {_READABLE}) AS state FROM people WHERE id = :id")
+_STANDPOINT = text(
+    f"SELECT teams, principals, ({_DIGEST} {_READABLE}) || ({_ENDED}) AS state FROM people WHERE id = :id"
+)
 _INHERITED = text(
     f"""
     SELECT audiences.id, kind = 'company' AS company {_READABLE}
@@ -25,7 +29,8 @@ _INHERITED = text(
 )
 _STATE_HERE = text(
     f"""
-    SELECT ({_DIGEST} {_READABLE} AND audiences.id = ANY(:here)) || count(*)
+    SELECT ({_DIGEST} {_READABLE} AND audiences.id = ANY(:here))
+        || ({_ENDED} AND audience_id = ANY(:here)) || count(*)
     FROM supersessions JOIN entries ON entries.id = old_id
     WHERE supersessions.audience_id <> ALL(:here) AND entries.audience_id = ANY(:here)
     """

@@ -15,13 +15,14 @@ from ...access.check import Viewer
 from ...access.paths import is_agent_area
 from ...access.rights import audience_for_writing, require_switched_on, require_takes_more, writes
 from ...access.write_grants import is_granted
-from ...distill.embeddings import as_text, embed
+from ...distill.embeddings import embed
 from ...schema.database import lock
 from ...schema.errors import BadInput
 from ...schema.tables.access import Audience, Space
 from ...schema.tables.knowledge import Entry, Proposal
 from ...schema.tables.search import Passage
-from ..review.neighbours import comparable_audiences, neighbours, statement_mark
+from ..review.judging import Judge, statement_mark
+from ..review.neighbours import comparable_audiences, neighbours
 from ..review.reviewers import screen_statement
 from ..review.states import INSTRUCTION
 from ..search.indexes import indexes
@@ -97,13 +98,13 @@ def compare(
     comparable = set(comparable_audiences(viewer.db, audience)).intersection(viewer.audiences)
     # An agent must not bring back what it was served, even from a narrower space, as new knowledge.
     served = set(viewer.audiences) - _own_areas(viewer) if is_agent else set()
-    near = neighbours(viewer.db, list(comparable | served), statement, statement_mark(statement), as_text(vector))
+    near = neighbours(viewer.db, list(comparable | served), statement, vector, Judge())
     overrules = at_once and (not is_agent or is_agent_area(path))  # a colleague's proposal does not hold these up
     for each in near:
         row = each.row
-        if each.relation != "repeat" or row.id == besides:
+        if each.relation != "repeats" or row.id == besides:
             continue
-        if row.status == "active" and (is_agent or not each.superseded):
+        if row.status == "active" and (is_agent or each.stands):
             return Contributed(outcome="already on record", space=row.audience.space.path, entry_id=row.id), None
         in_the_way = row.audience_id == audience.id if is_agent_area(path) else row.audience_id in comparable
         if isinstance(row, Proposal) and in_the_way and not overrules:
@@ -111,8 +112,9 @@ def compare(
             return Contributed(outcome=outcome, space=row.audience.space.path, proposal_id=row.id), None
     if is_agent and (passage_id := _captured(viewer, statement)):
         return Contributed(outcome="already captured", space=path, passage_id=passage_id), None
-    standing = (each.row for each in near if each.relation == "contradiction" and not each.superseded)
-    return None, next((row.id for row in standing if row.status == "active" and row.audience_id in comparable), None)
+    replaced = [each for each in near if each.relation == "replaces" and isinstance(each.row, Entry)]
+    replaced = [each for each in replaced if each.row.audience_id in comparable]
+    return None, max(replaced, key=lambda each: each.replaces).row.id if replaced else None
 
 
 def _own_areas(viewer: Viewer) -> set[int]:

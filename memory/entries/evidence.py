@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from pydantic import BaseModel, Field
-from sqlalchemy import bindparam, func, select, union_all
+from sqlalchemy import bindparam, func, select, true, union_all
 
 from ...access.check import Viewer
 from ...schema.tables.access import Audience
@@ -32,7 +32,6 @@ _QUOTES = (
     select(
         Evidence.id,
         Evidence.quote,
-        Evidence.corroborates,
         Evidence.segment_id,
         Segment.speaker,
         Segment.position,
@@ -47,14 +46,17 @@ _QUOTES = (
     .join(Capture)
 )
 _ids = func.any(bindparam("ids"))
-_OF_PROPOSALS = _QUOTES.add_columns(Evidence.proposal_id.label("owner")).where(Evidence.proposal_id == _ids)
+_OF_PROPOSALS = _QUOTES.add_columns(Evidence.corroborates, Evidence.proposal_id.label("owner")).where(
+    Evidence.proposal_id == _ids
+)
 # Sightings from before the approval stay with the proposal, as its reviewer may not be able to read them all.
+# So do the quotes of a proposal that was merged into the entry, to which they are only further sightings.
 _OF_ENTRIES = union_all(
-    _QUOTES.add_columns(Evidence.entry_id.label("owner"))
+    _QUOTES.add_columns(Evidence.corroborates, Evidence.entry_id.label("owner"))
     .join(Entry, Entry.id == Evidence.entry_id)
     # What a person made their own is not cited by the quotes of its draft. Only its reviewer sees them, if they change.
     .where(Entry.id == _ids, Evidence.corroborates | (Entry.origin != "written") | (Entry.status == "suspended")),
-    _QUOTES.add_columns(Proposal.entry_id)
+    _QUOTES.add_columns(true(), Proposal.entry_id)
     .join(Proposal, Proposal.id == Evidence.proposal_id)
     .where(Proposal.entry_id == _ids),
 )

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, exists, select, update
+from sqlalchemy import ColumnElement, Date, DateTime, cast, exists, func, literal, select, update
 from sqlalchemy.orm import Session, aliased
 
 from ...distill.embeddings import embed
 from ...schema.tables.knowledge import Entry, EntryVersion, Proposal, Supersession
-from ..review.neighbours import statement_mark
+from ..review.judging import statement_mark
 from ..review.states import CONFIRM, OPEN
 from ..search.passages import add_entry_passages, rebuild_entry_passage
+from .endings import NOT_ENDED, ending_of, ending_once_reworded
 
 WRITTEN = "as written"
 
@@ -23,6 +25,8 @@ def add_entry(db: Session, entry: Entry, change: str) -> Entry:
 
 
 def add_entries(db: Session, entries: Sequence[Entry], change: str) -> None:
+    for entry in entries:
+        entry.last_day = ending_of(entry)
     db.add_all(entries)
     db.flush()
     db.add_all(_version(entry, change, entry.author_id) for entry in entries)
@@ -44,6 +48,7 @@ def revise(
 ) -> None:
     if statement and statement != entry.statement:
         entry.external_ok = False  # a lead cleared the old wording, not this one
+        entry.last_day = ending_once_reworded(entry, statement)
         # These only repeat the wording, and approving one must not bring the old one back.
         repeating = Proposal.target_id == entry.id, (Proposal.op == "archive") | Proposal.flags.contains([CONFIRM])
         db.execute(update(Proposal).where(*repeating, OPEN).values(statement=statement))
@@ -56,7 +61,7 @@ def revise(
 
 def _version(entry: Entry, change: str, by: str | None) -> EntryVersion:
     version = EntryVersion(entry_id=entry.id, version=entry.version, change=change, by=by)
-    version.status, version.statement = entry.status, entry.statement
+    version.status, version.statement, version.last_day = entry.status, entry.statement, entry.last_day
     return version
 
 
@@ -71,11 +76,16 @@ def superseded(as_of: datetime | None = None) -> ColumnElement[bool]:
 def current(as_of: datetime | None = None) -> ColumnElement[bool]:
     """The entries that stand now, or stood then and have not lost their evidence since."""
     if as_of is None:
-        return (Entry.status == "active") & ~superseded()
-    return READABLE & (as_it_was("status", as_of) == "active") & ~superseded(as_of)
+        return (Entry.status == "active") & NOT_ENDED & ~superseded()
+    had_not_ended = func.coalesce(as_it_was("last_day", as_of) >= cast(literal(as_of, DateTime(True)), Date), True)
+    return READABLE & (as_it_was("status", as_of) == "active") & had_not_ended & ~superseded(as_of)
 
 
-def as_it_was(column: str, as_of: datetime) -> ColumnElement[str]:
+# A suspended entry may come back, and must then stay behind what replaced it meanwhile.
+REPLACEABLE = Entry.status.in_(["active", "suspended"]) & NOT_ENDED & ~superseded()
+
+
+def as_it_was(column: str, as_of: datetime) -> ColumnElement[Any]:
     version = aliased(EntryVersion)
     then = select(getattr(version, column)).where(version.entry_id == Entry.id, version.at <= as_of)
     return then.order_by(version.version.desc()).limit(1).correlate(Entry).scalar_subquery()

@@ -15,12 +15,13 @@ from ...schema.requests import Limit, Name, Scope
 from ...schema.tables.access import Audience, Space
 from ...schema.tables.knowledge import Entry
 from ..search.filters import Choices, Filter, choices, entry_conditions
+from .endings import NOT_ENDED
 from .history import current, superseded
 from .read import EntrySummary
 
 
 class EntryQuery(Filter):
-    status: Literal["current", "superseded", "archived"] = "current"
+    status: Literal["current", "superseded", "ended", "archived"] = "current"
     limit: Limit = 50
     cursor: Name | None = None
 
@@ -41,6 +42,7 @@ def list_entries(caller: Caller, query: EntryQuery) -> EntryList:
         status = {
             "current": current(),
             "superseded": (Entry.status == "active") & superseded(),
+            "ended": (Entry.status == "active") & ~NOT_ENDED & ~superseded(),
             "archived": Entry.status == "archived",
         }[query.status]
         page = select(Entry.id).where(status, *entry_conditions(query))

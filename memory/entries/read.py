@@ -13,6 +13,7 @@ from ...schema.requests import Scope
 from ...schema.tables.knowledge import Entry, EntryVersion, Supersession
 from ..lookup import find
 from ..served import Served, shaped
+from .endings import has_ended
 from .evidence import EvidenceView, evidence_of
 from .history import READABLE, superseded
 from .servable import fits_purpose
@@ -46,13 +47,14 @@ class EntrySummary(EntryLink):
     author_id: str
     version: int
     confirm_on: date | None
+    last_day: date | None  # after it, the entry has ended
     must_apply: bool
     external_ok: bool
     canonical: bool
 
 
 class EntryView(Served, EntrySummary):
-    status: str  # active, superseded or archived
+    status: str  # active, superseded, ended or archived
     space: str
     evidence: list[EvidenceView]
     history: list[VersionView]
@@ -76,6 +78,12 @@ def get_entry(caller: Caller, id: str | UUID, scope: Scope | None = None) -> Ent
         return shaped(viewer, entry_view(viewer, access_entry(viewer, id)))
 
 
+def shown_status(stored: str, last_day: date | None, *, is_superseded: bool) -> str:
+    if stored != "active":
+        return stored
+    return "superseded" if is_superseded else "ended" if has_ended(last_day) else "active"
+
+
 def entry_view(viewer: Viewer, entry: Entry) -> EntryView:
     db = viewer.db
     versions = select(EntryVersion).where(EntryVersion.entry_id == entry.id).order_by(EntryVersion.version)
@@ -89,7 +97,7 @@ def entry_view(viewer: Viewer, entry: Entry) -> EntryView:
     is_superseded = db.scalar(select(superseded()).select_from(Entry).where(Entry.id == entry.id))
     return EntryView(
         **summary,
-        status="superseded" if is_superseded and entry.status == "active" else entry.status,
+        status=shown_status(entry.status, entry.last_day, is_superseded=bool(is_superseded)),
         space=entry.audience.space.path,
         evidence=evidence_of(viewer, entries=[entry.id])[entry.id],
         history=[VersionView.model_validate(version) for version in db.scalars(versions)],

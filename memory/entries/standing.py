@@ -14,6 +14,7 @@ from ...schema.tables.access import Account, Audience, Group, Member, Space
 from ..review.reviewers import may_review
 from ..search.filters import choices
 from .read import EntryView, access_entry, entry_view
+from .related import Related, related_to_entry
 
 
 class Reason(BaseModel):
@@ -28,6 +29,7 @@ class Standing(BaseModel):
     can_edit: bool
     can_mark: bool
     spaces: list[str]  # where it could be promoted to
+    related: list[Related]  # the nearest standing entries, for those who can say that it replaces one
 
 
 def standing(caller: Caller, id: str | UUID) -> Standing:
@@ -35,13 +37,15 @@ def standing(caller: Caller, id: str | UUID) -> Standing:
         person_id, entry = caller.require_person("see who reads an entry"), access_entry(viewer, id)
         described = describe_audiences(viewer.db, [entry.audience])[entry.audience_id]
         changeable = entry.status == "active" and entry.audience.space.state == "open"
+        view, can_edit = entry_view(viewer, entry), changeable and bool(may_review(viewer, [entry.audience_id]))
         return Standing(
-            entry=entry_view(viewer, entry),
+            entry=view,
             readers=described.readers,
             reasons=_reasons(viewer, entry.audience),
-            can_edit=changeable and bool(may_review(viewer, [entry.audience_id])),
+            can_edit=can_edit,
             can_mark=changeable and is_lead(viewer.db, person_id, entry.audience.space),
             spaces=_wider(viewer, entry.audience.space, described.narrowed),
+            related=related_to_entry(viewer, entry) if can_edit and view.status == "active" else [],
         )
 
 

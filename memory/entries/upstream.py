@@ -97,9 +97,10 @@ def move_entry(db: Session, entry: Entry, audience_id: int) -> None:
         return
     entry.audience_id = audience_id
     changes = (Proposal.target_id == entry.id) & Proposal.op.in_(["update", "archive"])
+    its_own = (Proposal.entry_id == entry.id) & (Proposal.op != "promote") & (Proposal.status != "merged")
     for table, rows in (
         (Passage, Passage.entry_id == entry.id),
-        (Proposal, changes | ((Proposal.entry_id == entry.id) & (Proposal.op != "promote"))),
+        (Proposal, changes | its_own),
     ):
         db.execute(update(table).where(rows).values(audience_id=audience_id))
     # While its capture is hidden as missing, so is what was promoted from it. What it superseded stays superseded.

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from pydantic import BaseModel
 from sqlalchemy import delete, select
 
 from ...access.caller import Caller
@@ -10,20 +11,28 @@ from ...access.rights import audience_for_writing, clients_of, require_lead, req
 from ...access.spaces import require_open
 from ...schema.crypto import digest
 from ...schema.errors import BadInput, Conflict, Forbidden, NotFound
-from ...schema.requests import ChangeRequest, Edit, Marks, NewEntry
+from ...schema.requests import ChangeRequest, Edit, Marks, NewEntry, Replacement
 from ...schema.tables.knowledge import Entry, EntryVersion, Proposal
 from ..lookup import find
-from ..review.neighbours import statement_mark
+from ..review.judging import statement_mark
 from ..review.reviewers import may_review, require_reviewer, screen_statement
 from ..review.states import INSTRUCTION, OPEN
 from ..spaces.wording import widened_statement
 from ..typed import screen_remark
-from .history import add_entry, remember, revise
+from .history import add_entry, current, remember, revise
 from .quotes import check_quotes
 from .read import EntrySummary, access_entry
+from .related import Related, related_to_entry
+from .superseding import access_standing, supersede
 
 
-def write_entry(caller: Caller, new: NewEntry) -> UUID:
+class Written(BaseModel):
+    entry_id: UUID
+    notice: str | None = None
+    related: list[Related]  # the nearest entries that still stand beside it
+
+
+def write_entry(caller: Caller, new: NewEntry) -> Written:
     with viewing(caller, "entry.write") as viewer:
         author = caller.require_person("write an entry")
         space = writable_space(viewer, new.space)
@@ -32,8 +41,19 @@ def write_entry(caller: Caller, new: NewEntry) -> UUID:
         )
         entry.statement, entry.confirm_on = screen_statement(viewer, space, new.statement).text, new.confirm_on
         remember(viewer.db, add_entry(viewer.db, entry, "written"))
+        if new.supersedes:
+            supersede(viewer, access_standing(viewer, new.supersedes), entry)
         viewer.audited["id"] = str(entry.id)
-        return entry.id
+        return Written(entry_id=entry.id, related=related_to_entry(viewer, entry))
+
+
+def supersede_entry(caller: Caller, id: str | UUID, replacement: Replacement) -> None:
+    """Say that this entry replaces another, when both are on record already."""
+    with viewing(caller, "entry.supersede") as viewer:
+        entry = _changeable(viewer, id)
+        if not viewer.db.scalar(select(Entry.id).where(Entry.id == entry.id, current())):
+            raise Conflict("Only an entry that stands can replace another.")
+        supersede(viewer, access_standing(viewer, replacement.supersedes), entry)
 
 
 def edit_entry(caller: Caller, id: str | UUID, edit: Edit) -> bool:

@@ -13,12 +13,13 @@ from sqlalchemy.orm import Session
 
 from ...access.caller import SHELL, Caller
 from ...access.membership import groups_of, people_in, readers_of
-from ...distill.distillers.relation import NEAR, relation
+from ...schema.errors import Unavailable
 from ...schema.tables.access import Audience, Space
 from ...schema.tables.captures import Capture, Segment
 from ...schema.tables.knowledge import Entry, Proposal
 from ...schema.tables.search import Passage, Vector
 from ..entries.history import current
+from ..review.judging import Judge, is_same_wording
 from ..review.neighbours import comparable_audiences
 from ..spaces.restricted_names import named_in, restricted_spaces
 from .doctor_findings import Finding, Subject
@@ -26,6 +27,8 @@ from .doctor_policy import RECENT
 
 NEWEST = 5_000  # the entries that are compared with all others, which keeps the work linear
 NEAREST = 4
+NEAR = 0.6  # the cosine from which two entries are worth judging
+MOST_JUDGED = 500  # pairs, at 15 ms each
 COMPARED_AT_ONCE = 250
 BLOCK = 100
 
@@ -97,18 +100,40 @@ def _alike(content: Content) -> Iterator[Finding]:
         yield Finding(check="not-compared", severity="note", message=message, fix="Run the doctor regularly.")
 
     peers = _peers(db, {row.audience_id for row in rows})
-    for first, second, similarity in sorted(_near_pairs(rows, peers)):
-        new, old = rows[first], rows[second]
-        if new.promoted_from == old.id:
-            continue
-        if (how := relation(new.statement, old.statement, similarity)) != "unrelated":
-            yield Finding(
-                check="duplicate" if how == "repeat" else "conflict",
-                severity="warning",
-                message=f"These entries {'say the same' if how == 'repeat' else 'seem to disagree'}, and both stand.",
-                fix="Archive one with `onrecord entry archive`, or reword them to show how they differ.",
-                subjects=[content.subject(row.id, row.statement) for row in (new, old)],
-            )
+    near = sorted(_near_pairs(rows, peers), key=lambda pair: (-pair[2], pair))
+    pairs = [(rows[new], rows[old]) for new, old, _ in near if rows[new].promoted_from != rows[old].id]
+    try:
+        yield from _judged(content, pairs)
+    except Unavailable as error:
+        message = f"Entries that differ in wording were not compared. {error}"
+        yield Finding(check="not-compared", severity="note", message=message, fix="Run the doctor again later.")
+
+
+def _judged(content: Content, pairs: Sequence[tuple[Any, Any]]) -> Iterator[Finding]:
+    """Report all pairs that have the same wording, and have the model judge the first of the others."""
+    differing = []
+    for new, old in pairs:
+        if is_same_wording(new.statement, old.statement):
+            yield _both_stand(content, new, old, "repeats")
+        else:
+            differing.append((new, old))
+    if len(differing) > MOST_JUDGED:
+        message = f"Of {len(differing):,} pairs of similar entries, the {MOST_JUDGED:,} most alike were compared."
+        yield Finding(check="not-compared", severity="note", message=message, fix="An entry's page lists its nearest.")
+    judgements = Judge().judge([(new.statement, old.statement) for new, old in differing[:MOST_JUDGED]])
+    for (new, old), how in zip(differing, judgements, strict=False):
+        if how.relation != "apart":
+            yield _both_stand(content, new, old, how.relation)
+
+
+def _both_stand(content: Content, new: Any, old: Any, relation: str) -> Finding:
+    return Finding(
+        check="duplicate" if relation == "repeats" else "conflict",
+        severity="warning",
+        message=f"These entries {'say the same' if relation == 'repeats' else 'seem to disagree'}, and both stand.",
+        fix="Retire one with `onrecord entry supersede` or `archive`, or reword them to show how they differ.",
+        subjects=[content.subject(row.id, row.statement) for row in (new, old)],
+    )
 
 
 def _peers(db: Session, ids: set[int]) -> dict[int, set[int]]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any
 from uuid import UUID
 
 from pydantic import BaseModel
-from sqlalchemy import func, select, update
+from sqlalchemy import Select, exists, func, select, update
+from sqlalchemy.orm import aliased
 
 from ...access import audit
 from ...access.caller import Caller
@@ -16,17 +18,20 @@ from ...schema.crypto import digest
 from ...schema.errors import BadInput, Conflict
 from ...schema.requests import Approval, BulkRequest, Rejection, Scope
 from ...schema.tables.captures import Capture
-from ...schema.tables.knowledge import Entry, Evidence, Proposal, Supersession
+from ...schema.tables.knowledge import Entry, Evidence, Proposal
 from ..entries.history import add_entries, add_entry, remember, revise
 from ..entries.quotes import OWN_STATEMENT, check_quotes, is_drawn_from_a_source
+from ..entries.superseding import access_standing, is_as_wide, supersede, supersede_as_its_original
 from ..entries.write import restate
 from ..lookup import find
 from ..spaces.wording import widened_statement
 from ..typed import screen_remark
 from .queue import waiting
 from .reviewers import require_reviewer, screen_statement
-from .states import CONFIRM, OPEN, SOURCE_CHANGED, unfold
-from .views import targets_of
+from .states import CONFIRM, IS_NEW, NEW_OPS, OPEN, SOURCE_CHANGED, fold, unfold
+from .targets import targets_of
+
+_QUEUE_CHANGED = "The queue changed since it was counted, and nothing was decided. Count again."
 
 
 class Approved(BaseModel):
@@ -45,7 +50,7 @@ def approve(caller: Caller, id: str | UUID, approval: Approval) -> Approved:
     with viewing(caller, "proposal.approve") as viewer:
         entry = _approve(viewer, _claim(viewer, id), approval)
         viewer.audited.update(entry=str(entry.id), edited=approval.statement is not None)
-        is_own = entry.origin == "written" and is_drawn_from_a_source(viewer.db, entry)
+        is_own = not approval.same_as and entry.origin == "written" and is_drawn_from_a_source(viewer.db, entry)
         return Approved(entry_id=entry.id, notice=OWN_STATEMENT if is_own else None)
 
 
@@ -57,31 +62,49 @@ def reject(caller: Caller, id: str | UUID, rejection: Rejection) -> None:
 def decide_in_bulk(caller: Caller, request: BulkRequest) -> Bulk:
     """Without `confirm` it only counts. With it, it decides exactly the proposals that were counted."""
     with viewing(caller, f"proposal.{request.action}_in_bulk", Scope(space=request.space)) as viewer:
-        plain = (func.cardinality(Proposal.flags) == 0) & (Proposal.op == "create")
-        rows = viewer.db.execute(waiting(viewer, request).add_columns(plain, Proposal.reverses_id)).all()
-        superseding = targets_of(viewer, [id for id, _, reverses in rows if reverses])
-        ids = sorted(id for id, is_plain, _ in rows if is_plain and id not in superseding)
-        bulk = Bulk(count=len(ids), left_out=len(rows) - len(ids), confirm=digest(*map(str, ids)), done=False)
+        counted = waiting(viewer, request)
+        ids = sorted(plain_among(viewer, counted))
+        left_out = viewer.db.scalars(counted.with_only_columns(func.count())).one() - len(ids)
+        bulk = Bulk(count=len(ids), left_out=left_out, confirm=digest(*map(str, ids)), done=False)
         if request.confirm is None:
             return bulk
-        if request.action == "reject" and request.reason is None:
-            raise BadInput("reason: rejecting needs one")
-        reason = screen_remark(request.reason) if request.reason else ""
-        _hold_captures(viewer, ids)
-        still_open = select(Proposal).where(Proposal.id == func.any(ids), OPEN).order_by(Proposal.id)
-        proposals = viewer.db.scalars(still_open.with_for_update()).all()
-        if request.confirm != bulk.confirm or len(proposals) != len(ids):
-            raise Conflict("The queue changed since it was counted, and nothing was decided. Count again.")
-        for proposal in proposals:
-            require_open(proposal.audience.space)
-        if request.action == "approve":
-            _approve_plain(viewer, proposals)
-        else:
-            for proposal in proposals:
-                _reject(viewer, proposal, reason)
-        for proposal in proposals:
-            audit.record(viewer.db, caller, f"proposal.{request.action}", id=str(proposal.id), bulk=True)
+        if request.confirm != bulk.confirm:
+            raise Conflict(_QUEUE_CHANGED)
+        decide_together(viewer, ids, request.action, request.reason)
         return bulk.model_copy(update={"done": True})
+
+
+def plain_among(viewer: Viewer, proposals: Select[Any]) -> set[UUID]:
+    """Pick the proposals that may be decided together: unflagged, and replacing nothing that this person can see."""
+    earlier = aliased(Proposal)
+    reverses = exists().where(earlier.id == Proposal.reverses_id, earlier.status.in_(["pending", "parked"]))
+    has_folded = exists().where(earlier.folded_into == Proposal.id)
+    may_replace = Proposal.target_id.is_not(None) | Proposal.reverses_id.is_not(None)
+    unflagged = proposals.where(func.cardinality(Proposal.flags) == 0, IS_NEW, ~reverses, ~has_folded)
+    rows = viewer.db.execute(unflagged.with_only_columns(Proposal.id, may_replace)).all()
+    return {id for id, _ in rows} - targets_of(viewer, [id for id, replaces in rows if replaces]).keys()
+
+
+def decide_together(viewer: Viewer, ids: list[UUID], action: str, reason: str | None) -> Sequence[Proposal]:
+    """Approve or reject plain proposals that this person reviews: all of them, or none."""
+    if action == "reject" and reason is None:
+        raise BadInput("reason: rejecting needs one")
+    remark = screen_remark(reason) if reason else ""
+    _hold_captures(viewer, ids)
+    still_open = select(Proposal).where(Proposal.id == func.any(ids), OPEN).order_by(Proposal.id)
+    proposals = viewer.db.scalars(still_open.with_for_update()).all()
+    if len(proposals) != len(ids):
+        raise Conflict(_QUEUE_CHANGED)
+    for proposal in proposals:
+        require_open(proposal.audience.space)
+    if action == "approve":
+        _approve_plain(viewer, proposals)
+    else:
+        for proposal in proposals:
+            _reject(viewer, proposal, remark)
+    for proposal in proposals:
+        audit.record(viewer.db, viewer.caller, f"proposal.{action}", id=str(proposal.id), bulk=True)
+    return proposals
 
 
 def _claim(viewer: Viewer, id: str | UUID) -> Proposal:
@@ -90,7 +113,7 @@ def _claim(viewer: Viewer, id: str | UUID) -> Proposal:
     require_reviewer(viewer, proposal.audience_id, container)
     _hold_captures(viewer, [proposal.id])
     proposal = find(viewer, Proposal, id, lock=True)
-    if proposal.status in ("approved", "rejected"):
+    if proposal.status in ("approved", "rejected", "merged"):
         raise Conflict(f"{proposal.decided_by} has already {proposal.status} this proposal.")
     return proposal
 
@@ -103,13 +126,26 @@ def _hold_captures(viewer: Viewer, ids: list[UUID]) -> None:
 
 def _approve(viewer: Viewer, proposal: Proposal, approval: Approval) -> Entry:
     db, reviewer = viewer.db, viewer.caller.require_person("approve")
+    if approval.same_as:
+        return _merge(viewer, proposal, approval.same_as)
     target = targets_of(viewer, [proposal.id]).get(proposal.id) if proposal.target_id or proposal.reverses_id else None
-    if proposal.op in ("create", "supersede"):
+    named = access_standing(viewer, approval.supersedes) if approval.supersedes else None
+    if proposal.op in NEW_OPS:
         entry = _new_entry(viewer, proposal, approval, reviewer)
-        if target:
-            db.add(Supersession(old_id=target.id, new_id=entry.id, audience_id=entry.audience_id))
+        if approval.both_hold:
+            unfold(db, [proposal.id])
+        elif named:
+            supersede(viewer, named, entry)
+        else:
+            _replace_as_guessed(viewer, proposal, target, entry)
     elif proposal.op == "promote":
         entry = _promoted_entry(viewer, proposal, approval, reviewer)
+        if named:
+            supersede(viewer, named, entry)
+        elif not approval.both_hold:
+            supersede_as_its_original(viewer, entry)
+    elif named:
+        raise BadInput("supersedes: this proposal changes an entry, and makes no new one.")
     else:
         entry = _still_standing(viewer, proposal, target)
         if proposal.op == "archive":
@@ -123,6 +159,25 @@ def _approve(viewer: Viewer, proposal: Proposal, approval: Approval) -> Entry:
             )
     proposal.entry_id = entry.id
     _close(viewer, proposal, "approved")
+    return entry
+
+
+def _replace_as_guessed(viewer: Viewer, proposal: Proposal, target: Entry | None, entry: Entry) -> None:
+    if target:
+        supersede(viewer, target, entry)
+    if proposal.reverses_id and (earlier := viewer.db.get(Proposal, proposal.reverses_id, with_for_update=True)):
+        fold(earlier, proposal)
+
+
+def _merge(viewer: Viewer, proposal: Proposal, entry_id: str) -> Entry:
+    """Close the proposal as a further sighting of an entry. It keeps its quotes, so its source stays in charge."""
+    if proposal.op not in NEW_OPS:
+        raise BadInput("same_as: only a proposal for a new entry can be merged into one.")
+    entry = access_standing(viewer, entry_id)
+    if not is_as_wide(viewer, entry, proposal.audience):
+        raise BadInput("That entry has other readers, so this proposal's would lose the fact. Approve it as its own.")
+    proposal.entry_id = entry.id
+    _close(viewer, proposal, "merged")
     return entry
 
 
@@ -185,13 +240,6 @@ def _promoted_entry(viewer: Viewer, proposal: Proposal, approval: Approval, revi
     entry.statement = widened_statement(viewer, space, approval.statement or proposal.statement).text
     entry.promoted_from, entry.confirm_on = proposal.target_id, approval.confirm_on
     remember(viewer.db, add_entry(viewer.db, entry, "promoted"))
-    # What the original superseded for its own readers now gives way for the wider ones.
-    reversed_here = select(Supersession.old_id).join(Entry, Entry.id == Supersession.old_id)
-    reversed_here = reversed_here.where(
-        Supersession.new_id == entry.promoted_from, Entry.audience_id == entry.audience_id
-    )
-    for old_id in viewer.db.scalars(reversed_here).all():
-        viewer.db.add(Supersession(old_id=old_id, new_id=entry.id, audience_id=entry.audience_id))
     return entry
 
 

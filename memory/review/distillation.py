@@ -1,19 +1,23 @@
 """Runs the distiller over what is new in a capture, and files the drafts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from uuid import UUID
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import func, select, update
 
 from ...distill.distiller import budget, distill
 from ...distill.embeddings import embed
 from ...schema.database import lock, worker_session
-from ...schema.drafts import Distilled, Draft
+from ...schema.drafts import Distilled, Draft, Material
 from ...schema.tables.captures import Capture, Segment
 from ...schema.tables.knowledge import Distillation, Entry, Proposal
 from ..captures.intake import local_only
 from ..captures.reading import Reading, reading_of, stored_segments
+from .judging import Judge
+from .neighbours import comparable_audiences, nearest_entries
 from .propose import Proposer
 
 
@@ -33,6 +37,7 @@ def file_drafts(work: Sequence[tuple[Reading, Distilled]], *, whole: bool = True
     vectors = dict(zip(drafts, embed([draft.statement for draft in drafts]), strict=True))
     ids = [reading.capture_id for reading, _ in work]
     filed: dict[Draft, Entry | Proposal] = {}
+    judge = _judge_ahead(work, vectors)
     with worker_session() as db:
         lock(db, "propose")
         held = select(Capture).where(Capture.id == func.any(ids)).order_by(Capture.id).with_for_update(read=True)
@@ -40,12 +45,14 @@ def file_drafts(work: Sequence[tuple[Reading, Distilled]], *, whole: bool = True
         for reading, distilled in (pair for pair in work if pair[0].capture_id in captures):
             intact = _intact(reading, segments[reading.capture_id])
             if sound := [draft for draft in distilled.drafts if all(quote.turn in intact for quote in draft.quotes)]:
-                proposer = Proposer(db, captures[reading.capture_id], intact, distilled.distiller)
+                proposer = Proposer(db, captures[reading.capture_id], intact, distilled.distiller, judge)
                 # Earlier statements go first, so that a later one in the same capture is seen as the reversal.
-                for draft in sorted(sound, key=lambda draft: max(quote.turn for quote in draft.quotes)):
+                for draft in sorted(sound, key=lambda draft: _place(draft, reading.material)):
                     filed[draft] = proposer.add(draft, vectors[draft])
                 if whole:
                     proposer.keep_within(budget(reading.material))
+                else:  # someone asked for just these
+                    proposer.unpark(filed.values())
             if whole:
                 done += [segment.id for segment in intact.values() if not segment.distilled]
                 costs = {name: getattr(distilled, name) for name in ("distiller", "invalid", "tokens", "seconds")}
@@ -53,6 +60,24 @@ def file_drafts(work: Sequence[tuple[Reading, Distilled]], *, whole: bool = True
         if done:
             db.connection().execute(update(Segment).where(Segment.id == func.any(done)).values(distilled=True))
     return [filed.get(draft) for draft in drafts]
+
+
+def _judge_ahead(work: Sequence[tuple[Reading, Distilled]], vectors: Mapping[Draft, NDArray[np.float32]]) -> Judge:
+    """Compare the drafts with their nearest entries before filing, which holds a lock that all workers share."""
+    judge, pairs = Judge(), []
+    with worker_session() as db:
+        for reading, distilled in work:
+            if distilled.drafts and (capture := db.get(Capture, reading.capture_id)):
+                audiences = comparable_audiences(db, capture.audience)
+                for draft in distilled.drafts:
+                    near = nearest_entries(db, audiences, vectors[draft])
+                    pairs += [(draft.statement, entry.statement) for entry in near]
+    judge.judge(pairs)
+    return judge
+
+
+def _place(draft: Draft, material: Material) -> tuple[int, int]:
+    return max((quote.turn, material.turns[quote.turn].text.find(quote.text)) for quote in draft.quotes)
 
 
 def _intact(reading: Reading, segments: Sequence[Segment]) -> dict[int, Segment]:

@@ -1,10 +1,10 @@
 """Everything that waits for one person."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 from sqlalchemy import Select, func, select
 
 from ...access import break_glass
@@ -40,6 +40,12 @@ class Item(BaseModel):
     reason: str | None
     entry_id: UUID | None
     created_at: datetime
+
+    @model_validator(mode="after")
+    def _without_another_entry(self) -> Self:
+        if self.status == "merged":  # whoever asked may be unable to read what it was merged into
+            self.entry_id = None
+        return self
 
 
 class Counts(BaseModel):

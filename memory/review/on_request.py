@@ -34,6 +34,7 @@ class Filed(BaseModel):
     outcome: str  # proposed, already on record, already rejected, or why the draft is not sound
     proposal_id: UUID | None = None
     entry_id: UUID | None = None
+    doubt: str | None = Field(default=None, description="Why it was flagged for its reviewer as unsupported.")
 
 
 class LeadRequest(Request):
@@ -180,8 +181,10 @@ def _file(caller: Caller, reading: Reading, drafts: list[Draft], readable: list[
             filed.append(Filed(outcome="proposed"))
         elif isinstance(row, Entry):
             filed.append(Filed(outcome="already on record", entry_id=row.id))
+        elif row.status == "merged":
+            filed.append(Filed(outcome="already on record"))
         elif row.status == "rejected":
             filed.append(Filed(outcome="already rejected"))
         else:
-            filed.append(Filed(outcome="proposed", proposal_id=row.id))
+            filed.append(Filed(outcome="proposed", proposal_id=row.id, doubt=row.doubt))
     return filed

@@ -1,6 +1,7 @@
 """Turns validated drafts into proposals: a repeat corroborates, and a contradiction asks to supersede."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from uuid import UUID
 
 import numpy as np
@@ -9,46 +10,84 @@ from rapidfuzz import fuzz
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
-from ...distill.embeddings import as_text
 from ...distill.screen.instructions import is_instruction
 from ...schema.drafts import Draft
-from ...schema.tables.access import Audience, Group
 from ...schema.tables.captures import Capture, Segment
 from ...schema.tables.knowledge import Entry, Evidence, Proposal
 from .gaps import demand_of_gaps
-from .neighbours import Neighbour, comparable_audiences, is_later, neighbours, statement_mark
-from .states import INSTRUCTION, OPEN, SOURCE_CHANGED
+from .judging import Judge, is_later, is_same_wording, statement_mark
+from .neighbours import Neighbour, comparable_audiences, contained_audiences, neighbours, successor_of
+from .states import INSTRUCTION, OPEN, SOURCE_CHANGED, UNSUPPORTED, fold
 
-OLDER = "older-than-entry"
+Quotes = Sequence[tuple[Segment, str]]
 
 
 class Proposer:
     """For one capture, in a worker's transaction that holds the capture and the "propose" lock."""
 
-    def __init__(self, db: Session, capture: Capture, segments: Mapping[int, Segment], by: str) -> None:
-        self.db, self.capture, self.segments, self.by = db, capture, segments, by
+    def __init__(self, db: Session, capture: Capture, segments: Mapping[int, Segment], by: str, judge: Judge) -> None:
+        self.db, self.capture, self.segments, self.by, self.judge = db, capture, segments, by, judge
         self.comparable = comparable_audiences(db, capture.audience)
+        self.contained = set(contained_audiences(db, capture.audience))
+        self.made: set[UUID] = set()
 
     def add(self, draft: Draft, vector: NDArray[np.float32]) -> Entry | Proposal:
-        """Returns the new proposal, or what the draft turned out to repeat."""
-        mark, quotes = statement_mark(draft.statement), [(self.segments[q.turn], q.text) for q in draft.quotes]
+        """Return the new proposal, or what the draft turned out to repeat."""
+        quotes = [(self.segments[quote.turn], quote.text) for quote in draft.quotes]
         if known := self._same_quote(draft, quotes):
             return known
         when = draft.when or quotes[0][0].at or self.capture.occurred_at
-        near = neighbours(self.db, self.comparable, draft.statement, mark, as_text(vector))
-        contradicted = [each.row for each in near if each.relation == "contradiction" and self._stands(each)]
+        near = neighbours(self.db, self.comparable, draft.statement, vector, self.judge)
         for each in near:
-            # Saying again what has since been reversed is a reversal in its turn.
-            revived = not self._stands(each) and any(is_later(when, row.happened_at) for row in contradicted)
-            refused = each.row.status == "rejected"
-            if (
-                each.relation == "repeat"
-                and (refused or not revived)
-                and each.row.status not in ("withdrawn", "suspended")
-            ):
-                self._corroborate(each.row, quotes)
+            if each.relation == "repeats" and self._absorbs(each, draft, quotes, when):
+                self._corroborate(each.row, draft, quotes)
                 return each.row
+        proposal = self._store(draft, vector, quotes, when)
+        replaced = self._replaced(near)
+        if entry := next((row for row in replaced if isinstance(row, Entry)), None):
+            proposal.op, proposal.target_id = "supersede", entry.id
+        if other := next((row for row in replaced if isinstance(row, Proposal)), None):
+            _reverse(proposal, other)
+        self.db.flush()
+        return proposal
 
+    def keep_within(self, budget: int) -> None:
+        """Keep the capture's best proposals pending, and park the rest. A change to what was said is never parked."""
+        theirs = Proposal.capture_id == self.capture.id, Proposal.status == "pending"
+        extra = select(Proposal.id).where(*theirs, Proposal.op == "create", Proposal.reverses_id.is_(None))
+        extra = extra.order_by(Proposal.doubt.is_not(None), Proposal.confidence.desc(), Proposal.id).offset(budget)
+        self.db.execute(update(Proposal).where(Proposal.id.in_(extra)).values(status="parked"))
+
+    def unpark(self, rows: Iterable[Entry | Proposal]) -> None:
+        for row in rows:
+            if row.status == "parked" and row.audience_id == self.capture.audience_id:
+                row.status, row.created_at = "pending", datetime.now(UTC)
+
+    def _absorbs(self, repeated: Neighbour, draft: Draft, quotes: Quotes, when: datetime | None) -> bool:
+        """Say whether the draft needs no proposal of its own, as it repeats this entry or proposal."""
+        row = repeated.row
+        if row.audience_id not in self.contained or row.status in ("withdrawn", "suspended"):
+            return False
+        if draft.doubt or (isinstance(row, Proposal) and row.doubt):
+            # The statement of a rejection may have been erased, and then its wording is how it was found.
+            return row.status == "rejected" and (not row.statement or is_same_wording(draft.statement, row.statement))
+        if repeated.stands or row.status == "rejected" or self._is_sighting(row, quotes[0][0]):
+            return True
+        # It was archived, ended or reversed. To say it again after that is a new decision.
+        return not is_later(when, (successor_of(self.db, self.comparable, row) or row).happened_at)
+
+    def _replaced(self, near: Sequence[Neighbour]) -> list[Entry | Proposal]:
+        """List what the draft seems to replace, likeliest first. Going back to a wording replaces its successor."""
+        retired = (each.row for each in near if each.relation == "repeats" and not each.stands)
+        successors = (successor_of(self.db, self.comparable, row) for row in retired)
+        guessed = [each for each in near if each.relation == "replaces" and each.stands]
+        return [
+            *(each.row for each in sorted(guessed, key=lambda each: -each.replaces)),
+            *(row for row in successors if row and row.status in ("active", "suspended", "pending", "parked")),
+        ]
+
+    def _store(self, draft: Draft, vector: NDArray[np.float32], quotes: Quotes, when: datetime | None) -> Proposal:
+        mark = statement_mark(draft.statement)
         taken = select(Proposal.id).where(Proposal.capture_id == self.capture.id, Proposal.fingerprint == mark)
         proposal = Proposal(
             audience_id=self.capture.audience_id,
@@ -62,6 +101,7 @@ class Proposer:
             happened_at=when,
             confidence=draft.confidence,
             flags=_flags(draft, quotes),
+            doubt=draft.doubt,
             demand=demand_of_gaps(self.db, self.comparable, draft.statement, vector),
             proposed_by=self.by,
             embedding=vector,
@@ -71,22 +111,11 @@ class Proposer:
         self.db.add_all(
             Evidence(proposal_id=proposal.id, segment_id=segment.id, quote=text) for segment, text in quotes
         )
-        for row in contradicted:
-            self._contradict(proposal, row)
-        self.db.flush()
+        self.made.add(proposal.id)
         return proposal
 
-    def keep_within(self, budget: int) -> None:
-        """A thread that grows keeps its best proposals pending, and parks the rest."""
-        theirs = Proposal.capture_id == self.capture.id, Proposal.status == "pending", Proposal.op == "create"
-        extra = select(Proposal.id).where(*theirs).order_by(Proposal.confidence.desc(), Proposal.id).offset(budget)
-        self.db.execute(update(Proposal).where(Proposal.id.in_(extra)).values(status="parked"))
-
-    def _stands(self, neighbour: Neighbour) -> bool:
-        return neighbour.row.status in ("active", "pending", "parked") and not neighbour.superseded
-
-    def _same_quote(self, draft: Draft, quotes: Sequence[tuple[Segment, str]]) -> Entry | Proposal | None:
-        """Distilling a segment again must not propose anew what its words already carry."""
+    def _same_quote(self, draft: Draft, quotes: Quotes) -> Entry | Proposal | None:
+        """Find what an earlier run made of these words. Distilling them again must not propose it anew."""
         on_these = Evidence.segment_id == func.any([segment.id for segment, _ in quotes]), ~Evidence.corroborates
         for evidence in self.db.scalars(select(Evidence).where(*on_these)).all():
             owner = (
@@ -98,51 +127,55 @@ class Proposer:
                 continue
             if owner.status == "suspended":
                 return self._reword(owner.id, draft, evidence, quotes) or owner
+            # One sentence can hold two facts, and a draft in doubt is not the same as one that is sound.
+            may_differ = owner.id in self.made or draft.doubt or (isinstance(owner, Proposal) and owner.doubt)
+            if may_differ and not is_same_wording(draft.statement, owner.statement):
+                continue
             if (evidence.segment_id, evidence.quote) == (quotes[0][0].id, quotes[0][1]):
                 return owner
         return None
 
-    def _reword(
-        self, entry_id: UUID, draft: Draft, evidence: Evidence, quotes: Sequence[tuple[Segment, str]]
-    ) -> Proposal | None:
+    def _reword(self, entry_id: UUID, draft: Draft, evidence: Evidence, quotes: Quotes) -> Proposal | None:
         """The reviewer of an entry whose source was edited is offered the new wording."""
         asked = Proposal.target_id == entry_id, Proposal.flags.contains([SOURCE_CHANGED]), OPEN
         if proposal := self.db.scalar(select(Proposal).where(*asked)):
             evidence.quote = next(text for segment, text in quotes if segment.id == evidence.segment_id)
             proposal.statement = draft.statement
-            proposal.flags = [SOURCE_CHANGED, *_flags(draft, quotes)]
+            proposal.flags, proposal.doubt = [SOURCE_CHANGED, *_flags(draft, quotes)], draft.doubt
         return proposal
 
-    def _corroborate(self, row: Entry | Proposal, quotes: Sequence[tuple[Segment, str]]) -> None:
+    def _corroborate(self, row: Entry | Proposal, draft: Draft, quotes: Quotes) -> None:
         segment, text = quotes[0]
-        owner = {"entry_id" if isinstance(row, Entry) else "proposal_id": row.id}
-        seen = self.db.scalar(select(Evidence.id).filter_by(segment_id=segment.id, **owner))
-        if seen is None and row.status != "rejected" and not segment.instruction:
-            self.db.add(Evidence(segment_id=segment.id, quote=text, corroborates=True, **owner))
-
-    def _contradict(self, proposal: Proposal, row: Entry | Proposal) -> None:
-        later = is_later(proposal.happened_at, row.happened_at)
-        if isinstance(row, Entry):
-            if proposal.target_id is None:
-                proposal.op, proposal.target_id = "supersede", row.id
-                proposal.flags = proposal.flags if later else [*proposal.flags, OLDER]
+        if row.status == "rejected" or segment.instruction or self._is_sighting(row, segment):
             return
-        old, new = (row, proposal) if later else (proposal, row)
-        same_readers = self._has_same_readers(row)
-        if later or same_readers:
-            new.reverses_id = new.reverses_id or old.id
-        # Folding takes a proposal out of its reviewers' sight, so narrower or flagged text may never do it.
-        if same_readers and not new.flags and new.status == "pending":
-            old.status, old.folded_into = "folded", new.id
+        self.db.add(Evidence(segment_id=segment.id, quote=text, corroborates=True, **_owner(row)))
+        if isinstance(row, Proposal) and row.audience_id == self.capture.audience_id:
+            row.confidence = max(row.confidence, draft.confidence)
+            if row.capture_id != self.capture.id:  # another capture's budget must not hide what this one says
+                self.unpark([row])
 
-    def _has_same_readers(self, other: Proposal) -> bool:
-        ours, theirs = self.capture.audience, self.db.get_one(Audience, other.audience_id)
-        differing = list(set(ours.group_ids) ^ set(theirs.group_ids))
-        narrow = select(Group.id).where(Group.id == func.any(differing), ~Group.company_wide).limit(1)
-        return ours.space_id == theirs.space_id and self.db.scalar(narrow) is None
+    def _is_sighting(self, row: Entry | Proposal, segment: Segment) -> bool:
+        return self.db.scalar(select(Evidence.id).filter_by(segment_id=segment.id, **_owner(row))) is not None
 
 
-def _flags(draft: Draft, quotes: Sequence[tuple[Segment, str]]) -> list[str]:
-    """A model or an agent words the statement and its topic, so they can hold an order that the source does not."""
+def _owner(row: Entry | Proposal) -> dict[str, UUID]:
+    return {"entry_id" if isinstance(row, Entry) else "proposal_id": row.id}
+
+
+def _reverse(proposal: Proposal, other: Proposal) -> None:
+    """Link two waiting proposals that cannot both hold, so that the later one is decided first."""
+    old, new = (other, proposal) if is_later(proposal.happened_at, other.happened_at) else (proposal, other)
+    if new is other and other.audience_id != proposal.audience_id:
+        return  # a narrower capture changes nothing in a wider proposal
+    new.reverses_id = new.reverses_id or old.id
+    if new.status == "pending":
+        fold(old, new)
+    if old.status == "folded" and old.target_id and not new.target_id:
+        new.op, new.target_id = "supersede", old.target_id
+
+
+def _flags(draft: Draft, quotes: Quotes) -> list[str]:
+    # A model or an agent words the statement and its topic, so they can hold an order that the source does not.
     quoted = any(segment.instruction for segment, _ in quotes)
-    return [INSTRUCTION] if quoted or is_instruction(draft.statement) or is_instruction(draft.topic) else []
+    is_order = quoted or is_instruction(draft.statement) or is_instruction(draft.topic)
+    return [flag for flag, applies in ((INSTRUCTION, is_order), (UNSUPPORTED, draft.doubt)) if applies]

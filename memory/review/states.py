@@ -13,7 +13,11 @@ from ...schema.tables.knowledge import Entry, Proposal
 INSTRUCTION = "instruction"
 SOURCE_CHANGED = "source-changed"
 CONFIRM = "confirm"
+UNSUPPORTED = "unsupported"
+OLDER = "older-than-entry"  # never stored, as it tells of an entry that not every reader may see
 
+NEW_OPS = ("create", "supersede")
+IS_NEW = Proposal.op.in_(NEW_OPS)
 OPEN = Proposal.status.in_(["pending", "parked", "folded"])
 
 PARK_AFTER = timedelta(days=30)
@@ -26,6 +30,12 @@ def ask_reviewer(db: Session, entry: Entry, flag: str) -> None:
     proposal.audience_id, proposal.kind, proposal.statement = entry.audience_id, entry.kind, entry.statement
     proposal.topic, proposal.status, proposal.flags = entry.topic, "pending", [flag]
     db.add(proposal)
+
+
+def fold(earlier: Proposal, reversal: Proposal) -> None:
+    """Put a proposal behind its reversal. That takes it out of sight, so narrower or flagged text may never do it."""
+    if earlier.status in ("pending", "parked") and earlier.audience_id == reversal.audience_id and not reversal.flags:
+        earlier.status, earlier.folded_into = "folded", reversal.id
 
 
 def unfold(db: Session, reversal_ids: Collection[UUID]) -> None:

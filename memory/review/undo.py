@@ -17,7 +17,7 @@ from ..entries.history import remember, revise
 from ..entries.quotes import check_quotes
 from ..entries.upstream import withdraw
 from ..lookup import find
-from .states import CONFIRM, OPEN, SOURCE_CHANGED
+from .states import CONFIRM, OPEN, SOURCE_CHANGED, fold
 
 WINDOW = timedelta(minutes=2)
 _CHANGED = "The entry has changed or been built on since. Edit or archive it instead."
@@ -63,6 +63,8 @@ def _undo(db: Session, seen: Proposal, reviewer: str) -> None:
     if proposal.status == "rejected" and proposal.op not in ("update", "archive"):
         proposal.reason = None
     proposal.status, proposal.entry_id, proposal.decided_by, proposal.decided_at = "pending", None, None, None
+    if proposal.reverses_id and (earlier := db.get(Proposal, proposal.reverses_id, with_for_update=True)):
+        fold(earlier, proposal)  # the decision may have brought it back
 
 
 def _unmake(db: Session, proposal: Proposal) -> None:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 from sqlalchemy import func, select, text
-from sqlalchemy.orm import aliased, selectinload
+from sqlalchemy.orm import selectinload
 
 from ...access.caller import Caller
 from ...access.check import Viewer, viewing
@@ -18,11 +18,13 @@ from ...schema.tables.access import Audience
 from ...schema.tables.captures import Capture
 from ...schema.tables.knowledge import Entry, Proposal
 from ..entries.evidence import EvidenceView, evidence_of
-from ..entries.history import current
 from ..entries.read import EntryLink
+from ..entries.related import Related, including, related_to_proposals
 from ..lookup import find
+from .judging import is_later
 from .reviewers import Lane, my_lanes
-from .states import OPEN
+from .states import NEW_OPS, OLDER, OPEN
+from .targets import targets_of
 
 CONTEXT = 2  # segments on each side of a quote
 
@@ -47,6 +49,7 @@ class ProposalView(BaseModel):
     kind: str
     statement: str
     flags: list[str]
+    doubt: str | None  # why it is flagged as unsupported
     evidence: list[EvidenceView]
     corroboration: list[EvidenceView]
     topic: str
@@ -74,6 +77,7 @@ class ProposalDetail(ProposalView):
     gaining: Readers | None  # for a promotion whose original the reviewer can read: those who cannot
     narrower_than_space: bool  # so it could be shared with the rest of the space
     reviewable: bool
+    related: list[Related]  # the nearest standing entries that this person can read, nearest first
 
 
 def get_proposal(caller: Caller, id: str | UUID) -> ProposalDetail:
@@ -96,6 +100,7 @@ def proposal_details(viewer: Viewer, views: Sequence[ProposalView]) -> list[Prop
     audiences = {audience.id: audience for _, audience, _ in rows}
     readers = describe_audiences(db, audiences.values())
     mine, threads = my_lanes(viewer, set(lanes.values())), _threads(viewer, views)
+    related = _related(viewer, views)
     return [
         ProposalDetail(
             **dict(view),
@@ -104,10 +109,19 @@ def proposal_details(viewer: Viewer, views: Sequence[ProposalView]) -> list[Prop
             gaining=_gaining(viewer, view, audiences[lane.audience_id]),
             narrower_than_space=readers[lane.audience_id].narrowed,
             reviewable=lane in mine,
+            related=related.get(view.id, []),
         )
         for view in views
         if (lane := lanes.get(view.id))
     ]
+
+
+def _related(viewer: Viewer, views: Sequence[ProposalView]) -> dict[UUID, list[Related]]:
+    related = related_to_proposals(viewer, [view.id for view in views if view.op in (*NEW_OPS, "promote")])
+    for view in views:
+        if view.op == "supersede" and view.target and (entry := viewer.db.get(Entry, view.target.id)):
+            related[view.id] = including(related[view.id], entry)
+    return related
 
 
 def _threads(viewer: Viewer, views: Sequence[ProposalView]) -> dict[Place, Any]:
@@ -142,16 +156,6 @@ def _gaining(viewer: Viewer, view: ProposalView, waiting_in: Audience) -> Reader
     return name_people(viewer.db, "Will gain access", readers[wide.id] - readers[narrow.id])
 
 
-def targets_of(viewer: Viewer, ids: Sequence[UUID]) -> dict[UUID, Entry]:
-    """A supersession of an entry that is hidden from the viewer, or no longer stands, is just a new entry."""
-    earlier = aliased(Proposal)
-    query = select(Proposal.id, Entry).outerjoin(earlier, earlier.id == Proposal.reverses_id)
-    query = query.join(Entry, Entry.id == func.coalesce(Proposal.target_id, earlier.entry_id))
-    changed = Proposal.op.in_(["update", "archive"]) & Entry.status.in_(["active", "suspended"])
-    rows = viewer.db.execute(query.where(Proposal.id == func.any(list(ids)), changed | current()))
-    return {id: entry for id, entry in rows}
-
-
 def proposal_views(viewer: Viewer, ids: Sequence[UUID]) -> list[ProposalView]:
     if not ids:
         return []
@@ -165,7 +169,8 @@ def proposal_views(viewer: Viewer, ids: Sequence[UUID]) -> list[ProposalView]:
     for proposal in (proposals[id] for id in ids if id in proposals):
         entry, quotes = targets.get(proposal.id), evidence[proposal.id]
         target = entry and Target(id=entry.id, statement=entry.statement, evidence=evidence[entry.id])
-        is_new = proposal.op in ("create", "supersede")
+        is_new = proposal.op in NEW_OPS
+        is_older = is_new and entry and not is_later(proposal.happened_at, entry.happened_at)
         if target and not is_new:
             quotes = target.evidence
         views.append(
@@ -174,7 +179,8 @@ def proposal_views(viewer: Viewer, ids: Sequence[UUID]) -> list[ProposalView]:
                 op=("supersede" if target else "create") if is_new else proposal.op,
                 kind=proposal.kind,
                 statement=proposal.statement,
-                flags=proposal.flags,
+                flags=[*proposal.flags, OLDER] if is_older else proposal.flags,
+                doubt=proposal.doubt,
                 evidence=[quote for quote in quotes if not quote.corroborates],
                 corroboration=[quote for quote in quotes if quote.corroborates],
                 topic=proposal.topic,

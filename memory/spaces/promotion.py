@@ -17,11 +17,13 @@ from ...access.rights import (
     require_takes_more,
     writes,
 )
+from ...distill.embeddings import embed
 from ...schema.database import worker_session
 from ...schema.errors import BadInput, Conflict, Forbidden
 from ...schema.requests import Approval, Name, Request, StatementText
 from ...schema.tables.access import Space
 from ...schema.tables.knowledge import Entry, Proposal
+from ..entries.endings import ending_of, has_ended
 from ..entries.history import current
 from ..entries.read import access_entry
 from ..lookup import find
@@ -58,6 +60,7 @@ def promote(caller: Caller, id: str | UUID, promotion: Promotion) -> Promoted:
         # Until it is approved, only the target's writers may read the new statement.
         audience = audience_of(viewer.db, target, [target.writers_id])
         is_writer, viewer.audited["space"] = writes(viewer, target), target.path
+    vector = embed([verdict.text])[0]  # to show its reviewer the nearest entries
     with worker_session() as db:
         as_read = select(Entry.id).filter_by(id=entry.id, status="active", audience_id=entry.audience_id)
         if not db.scalar(as_read.with_for_update()):
@@ -66,7 +69,8 @@ def promote(caller: Caller, id: str | UUID, promotion: Promotion) -> Promoted:
         proposal = db.scalar(select(Proposal).filter_by(**fields).where(OPEN))
         if proposal is None:
             flags = [INSTRUCTION] if verdict.instruction else []
-            db.add(proposal := Proposal(**fields, kind=entry.kind, flags=flags, proposed_by=caller.signature))
+            proposal = Proposal(**fields, kind=entry.kind, flags=flags, proposed_by=caller.signature, embedding=vector)
+            db.add(proposal)
     if promotion.approve and is_writer:
         return Promoted(proposal_id=proposal.id, entry_id=approve(caller, proposal.id, Approval()).entry_id)
     return Promoted(proposal_id=proposal.id)
@@ -78,6 +82,8 @@ def approve_and_share(caller: Caller, proposal_id: str | UUID, promotion: Promot
         proposal = find(viewer, Proposal, proposal_id, OPEN)
         if proposal.op in ("archive", "promote"):
             raise BadInput("Only a new or reworded entry can be shared as it is approved.")
+        if has_ended(ending_of(proposal)):
+            raise Conflict("This has ended already, and only an entry that stands can be shared.")
         widened_statement(viewer, _target(viewer, proposal, promotion), promotion.statement)
     entry_id = approve(caller, proposal_id, Approval()).entry_id
     shared = promote(caller, entry_id, promotion.model_copy(update={"approve": True}))

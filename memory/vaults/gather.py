@@ -13,7 +13,7 @@ from ...schema.tables.access import Audience, Space
 from ...schema.tables.knowledge import Entry, Supersession
 from ..entries.evidence import EvidenceView, evidence_of
 from ..entries.history import READABLE
-from ..entries.read import EntrySummary
+from ..entries.read import EntrySummary, shown_status
 
 
 @dataclass(slots=True)
@@ -22,7 +22,7 @@ class Gathered:
 
     entry: EntrySummary
     space: str
-    status: str  # active, superseded or archived
+    status: str  # active, superseded, ended or archived
     evidence: list[EvidenceView]
     promoted_from: UUID | None
     supersedes: list[UUID] = field(default_factory=list)
@@ -47,12 +47,14 @@ def gather(viewer: Viewer, *conditions: ColumnElement[bool]) -> dict[UUID, Gathe
     }
     for each in found.values():
         each.promoted_from = each.promoted_from if each.promoted_from in found else None
+    superseded = set()
     for old_id, new_id in viewer.db.execute(select(Supersession.old_id, Supersession.new_id).order_by(Supersession.id)):
         old, new = found.get(old_id), found.get(new_id) if new_id else None
-        if old and old.status == "active":
-            old.status = "superseded"
+        superseded.add(old_id)
         if old and new:
             old.superseded_by.append(new.entry.id)
             new.supersedes.append(old_id)
+    for id, each in found.items():
+        each.status = shown_status(each.status, each.entry.last_day, is_superseded=id in superseded)
     viewer.audited["entries"] = len(found)
     return found

@@ -105,7 +105,7 @@ class _Pusher:
             if wording(entry.statement) == wording(note.statement):
                 return None
             if not viewer.db.scalar(select(current()).select_from(Entry).where(Entry.id == id)):
-                raise Conflict("The entry was superseded or archived meanwhile. Delete the file to drop your edit.")
+                raise Conflict("The entry no longer stands. Delete the file to drop your edit.")
             if wording(entry.statement) != note.base and not self.overwrite:
                 raise Conflict("The entry changed meanwhile. Delete the file to take that wording, or use --overwrite.")
             require_open(entry.audience.space)

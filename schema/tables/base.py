@@ -31,9 +31,9 @@ def points_at(column: str) -> Any:
     return mapped_column(ForeignKey(column, ondelete="SET NULL"), index=True)
 
 
-def nearest_index(name: str) -> Index:
+def nearest_index(name: str, **options: Any) -> Index:
     """Vectors have unit length, so the inner product ranks as the cosine does."""
-    return Index(name, "embedding", postgresql_using="hnsw", postgresql_ops={"embedding": "halfvec_ip_ops"})
+    return Index(name, "embedding", postgresql_using="hnsw", postgresql_ops={"embedding": "halfvec_ip_ops"}, **options)
 
 
 class Base(DeclarativeBase):

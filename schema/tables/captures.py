@@ -28,6 +28,7 @@ class Capture(Base):
     url_key: Mapped[str | None] = mapped_column(index=True)  # a digest, so that what was withheld can be traced
     container_key: Mapped[str | None]
     container_name: Mapped[str | None]
+    imported: Mapped[str | None]  # the name of the file or folder that first brought it
     occurred_at: Mapped[datetime | None]
     as_of: Mapped[datetime | None]
     finished: Mapped[bool | None]

@@ -45,6 +45,7 @@ class Entry(Statement, Base):
         Index("entries_newest", "created_at"),
         Index("entries_that_must_apply", "audience_id", postgresql_where=text("must_apply")),
         Index("entries_in_doubt", "status", postgresql_where=text("status <> 'active'")),
+        Index("entries_that_end", "last_day", postgresql_where=text("last_day IS NOT NULL")),
     )
 
     # active; suspended (its evidence changed); withdrawn (its evidence is gone); archived
@@ -53,6 +54,7 @@ class Entry(Statement, Base):
     author_id: Mapped[str]  # who approved or wrote it
     version: Mapped[int] = mapped_column(default=1)
     confirm_on: Mapped[date | None]
+    last_day: Mapped[date | None]  # until which its statement says that it holds
     promoted_from: Mapped[UUID | None] = points_at("entries.id")
     must_apply: Mapped[Flag]
     external_ok: Mapped[Flag]
@@ -81,26 +83,33 @@ class EntryVersion(Base):
     change: Mapped[str]
     status: Mapped[str]
     statement: Mapped[str]
+    last_day: Mapped[date | None]
     by: Mapped[str | None]  # None: the source changed
     at: Mapped[Created]
 
 
 class Proposal(Statement, Base):
     __tablename__ = "proposals"
-    __table_args__ = (UniqueConstraint("capture_id", "fingerprint"), nearest_index("proposals_nearest"))
+    __table_args__ = (
+        UniqueConstraint("capture_id", "fingerprint"),
+        nearest_index("proposals_nearest"),
+        # Most proposals are never approved, and a search for entries must not wade through them.
+        nearest_index("proposals_on_record_nearest", postgresql_where=text("entry_id IS NOT NULL")),
+    )
 
     op: Mapped[str] = mapped_column(default="create")  # create, update, supersede, archive or promote
-    # pending; parked (it aged); folded (into its reversal); approved; rejected
+    # pending; parked (aged or over budget); folded (into its reversal); approved; rejected; merged (into an entry)
     status: Mapped[str] = mapped_column(default="pending", index=True)
     capture_id: Mapped[UUID | None] = belongs_to("captures.id", index=False)
     fingerprint: Mapped[str | None] = mapped_column(index=True)  # of the statement as first drafted
     target_id: Mapped[UUID | None] = points_at("entries.id")  # what it changes, supersedes or promotes
-    entry_id: Mapped[UUID | None] = points_at("entries.id")  # what approving it made
+    entry_id: Mapped[UUID | None] = points_at("entries.id")  # what approving it made, or what it was merged into
     reverses_id: Mapped[UUID | None] = points_at("proposals.id")  # if that is approved first, this supersedes it
     folded_into: Mapped[UUID | None] = points_at("proposals.id")
     confidence: Mapped[float] = mapped_column(default=1.0)
     demand: Mapped[int] = mapped_column(default=0)  # unanswered questions that it bears on
     flags: Mapped[Words]
+    doubt: Mapped[str | None]  # why it is flagged as unsupported
     proposed_by: Mapped[str] = mapped_column(index=True)
     seconded_by: Mapped[Words]  # others who asked for the same change
     embedding: Mapped[Any | None] = mapped_column(HALFVEC(VECTOR_DIMENSIONS), deferred=True)

@@ -376,7 +376,7 @@ class TestAnAgentDistils:
         company.api("ben", "--agent", "cursor").ok(
             "POST", "/v1/distillation/drafts", {"capture_id": capture, "drafts": [draft]}
         )
-        assert [each["flags"] for each in company.api("ana").proposals()] == [["instruction"]]
+        assert ["instruction" in each["flags"] for each in company.api("ana").proposals()] == [True]
 
     def test_it_proposes_no_lead_where_agent_saves_are_off(self, company):
         agent = company.api("ben", "--agent", "cursor")
