@@ -82,13 +82,13 @@ def including(related: list[Related], entry: Entry) -> list[Related]:
     ]
 
 
-def _nearest(vector: Any) -> Select[Any]:
+def _nearest(vector: Any) -> Select[*tuple[Any, ...]]:
     at = func.coalesce(Entry.happened_at, Entry.created_at).label("at")
     near = entries_by_distance(vector, Entry.id, Entry.statement, Space.path.label("space"), at).where(current())
     near = near.join(Audience, Audience.id == Entry.audience_id).join(Space, Space.id == Audience.space_id)
     return near.limit(MOST * WORDINGS)
 
 
-def _listed(rows: Iterable[Row[Any]]) -> list[Related]:
+def _listed(rows: Iterable[Row[*tuple[Any, ...]]]) -> list[Related]:
     near = sorted((row for row in rows if -row.distance >= FROM_COSINE), key=lambda row: (row.distance, row.id))
     return list({row.id: Related.model_validate(row) for row in near}.values())[:MOST]

@@ -76,11 +76,15 @@ def decide_in_bulk(caller: Caller, request: BulkRequest) -> Bulk:
 
 def plain_among(viewer: Viewer, proposals: Select[Any]) -> set[UUID]:
     """Pick the proposals that may be decided together: unflagged, and replacing nothing that this person can see."""
-    earlier = aliased(Proposal)
+    earlier, later = aliased(Proposal), aliased(Proposal)
     reverses = exists().where(earlier.id == Proposal.reverses_id, earlier.status.in_(["pending", "parked"]))
     has_folded = exists().where(earlier.folded_into == Proposal.id)
+    # A reversal for other readers folds nothing, so what it reversed still waits.
+    is_reversed = exists().where(
+        later.reverses_id == Proposal.id, later.status == "approved", later.audience_id != Proposal.audience_id
+    )
     may_replace = Proposal.target_id.is_not(None) | Proposal.reverses_id.is_not(None)
-    unflagged = proposals.where(func.cardinality(Proposal.flags) == 0, IS_NEW, ~reverses, ~has_folded)
+    unflagged = proposals.where(func.cardinality(Proposal.flags) == 0, IS_NEW, ~reverses, ~has_folded, ~is_reversed)
     rows = viewer.db.execute(unflagged.with_only_columns(Proposal.id, may_replace)).all()
     return {id for id, _ in rows} - targets_of(viewer, [id for id, replaces in rows if replaces]).keys()
 

@@ -87,7 +87,7 @@ def nearest_entries(db: Session, audiences: list[int], vector: NDArray[np.float3
     return list(dict.fromkeys(entry for entry, distance in rows if -distance >= ENTRIES_FROM))[:ENTRIES]
 
 
-def entries_by_distance(vector: Any, *columns: Any, audiences: list[int] | None = None) -> Select[Any]:
+def entries_by_distance(vector: Any, *columns: Any, audiences: list[int] | None = None) -> Select[*tuple[Any, ...]]:
     """Select entries, nearest first, each with its `distance`, which is minus the cosine.
 
     An entry's vector is that of its approved proposal, so it is there from the moment of approval.

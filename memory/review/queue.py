@@ -198,7 +198,7 @@ def _valued(query: Select[Any], moment: datetime) -> Select[Any]:
     )
 
 
-def _in_turns(valued: Select[Any]) -> Select[Any]:
+def _in_turns(valued: Select[Any]) -> Select[Any, Any, Any]:
     """Lower each proposal's value by its place within its source and its import.
 
     What was decided since the first page keeps its place, and what came since takes none, so later pages do not shift.

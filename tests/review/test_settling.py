@@ -155,6 +155,13 @@ class TestTheOldDecisionLeaves:
             say(company, text, on=day)
         assert list(waiting(ana)) == [VIENNA]
 
+    def test_what_was_reversed_for_other_readers_is_not_approved_in_bulk(self, company, ana):
+        say(company, BERLIN)
+        say(company, VIENNA, to=["ana"])
+        ana.approve(waiting(ana)[VIENNA])
+        assert "No proposal fits" in company.cli("review", "--as", "ana", "--approve-all", "--yes")
+        assert "Approved 1" in company.cli("review", "--as", "root", "--approve-all", "--yes")
+
     def test_within_one_message_the_later_sentence_wins(self, company, ana):
         say(company, f"{BERLIN} {VIENNA}")
         assert list(waiting(ana)) == [VIENNA]
