@@ -1,6 +1,5 @@
 """Finds or installs Ollama, and pulls a model into it."""
 
-import asyncio
 import os
 import random
 import socket
@@ -9,11 +8,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import ollama
-from filelock import FileLock
 from rich.filesize import decimal
 
 from ..distill.llm import private_ollama
 from ..distill.llm.providers import ollama_client
+from ..schema.conda import install_once, is_installed
 from ..schema.errors import Unavailable
 from ..schema.settings import LanguageModel, settings
 from .importing import progress_bar
@@ -36,7 +35,7 @@ def find_or_install(yes: bool) -> dict[str, Any]:
             return {"url": usual}
         say(f"No Ollama answers at {usual}, so OnRecord will run its own.")
         private_ollama.stop()  # one that an unfinished setup left at another port
-    if not private_ollama.is_installed():
+    if not is_installed(private_ollama.folder()):
         confirm(f"Download Ollama from conda-forge into {private_ollama.folder()}?", yes)
         _install()
     return {"url": own or f"http://127.0.0.1:{_free_port()}", "managed": True}
@@ -82,20 +81,7 @@ def _free_port() -> int:
 
 
 def _install() -> None:
-    from rattler import Gateway, VirtualPackage, install, solve
-
-    folder, downloads = private_ollama.folder(), settings().cache / "downloads"
-
-    async def fetch() -> None:
-        gateway = Gateway(cache_dir=downloads)
-        records = await solve(["conda-forge"], ["ollama"], gateway=gateway, virtual_packages=VirtualPackage.detect())
-        say(f"Downloading Ollama ({decimal(sum(record.size or 0 for record in records))}) from conda-forge, once.")
-        await install(records, folder, cache_dir=downloads, show_progress=False)
-
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            asyncio.run(fetch())
-            (folder / ".installed").touch()
+        install_once("Ollama", ["ollama"], private_ollama.folder())
     except Exception as error:  # rattler's errors share no type
         raise Unavailable(f"Ollama could not be installed; start your own, and run this again. {error}") from None

@@ -73,8 +73,7 @@ def show_addresses(address: str) -> None:
 
 def _warm_up() -> None:
     from ..distill.embeddings import embed
-    from ..distill.models import answers, comparison, highlights
-    from ..distill.models.encoder import encoder
+    from ..distill.models.encoder import encoder, shipped
     from ..distill.screen.screen import warm_up
     from ..flows.prefect_link import wait_for_own_server
     from ..memory.search.indexes import indexes
@@ -86,10 +85,10 @@ def _warm_up() -> None:
         warm_up()
     except Unavailable as error:
         warn(f"{error} Keyword search works; new captures get 503.")
-    for model in answers, highlights, comparison:
+    for name in shipped():
         try:
-            encoder(model.NAME)
+            encoder(name)
         except Unavailable as error:
-            warn(f"{error} Search works; `ask` gives only what it can check.")
+            warn(f"{error} Search works; `ask` gives only what it can check, and distilling may wait.")
     wait_for_own_server(PREFECT_PATIENCE)  # so that the address we print works, and its start slows no request
     indexing.join()

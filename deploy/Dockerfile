@@ -15,8 +15,9 @@ COPY --from=build /opt/onrecord /opt/onrecord
 ENV PATH=/opt/onrecord/bin:$PATH ONRECORD_HOME=/var/lib/onrecord ONRECORD_CACHE=/var/cache/onrecord PYTHONUNBUFFERED=1
 USER 10001:10001
 WORKDIR /var/lib/onrecord
-# The embedding model is fetched now, so that a container downloads nothing.
-RUN python -c "from onrecord.distill.embeddings import embed; embed(['ready'])"
+# The models are fetched now, so that a container downloads nothing.
+RUN python -c "from onrecord.distill.embeddings import embed; embed(['ready'])" \
+    && python -c "from onrecord.distill.models.encoder import encoder, shipped; list(map(encoder, shipped()))"
 EXPOSE 8420
 ENTRYPOINT ["onrecord"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -13,7 +13,7 @@ _STEPS = {"yesterday": -1, "last": -1, "today": 0, "tonight": 0, "this": 0, "tom
 _RELATIVE = re.compile(
     rf"`[^`]*`|\S*://\S+|(?<![\w/-])(?:(?P<day>yesterday|today|tonight|tomorrow)"
     rf"|(?<!the )(?<!every )(?P<step>last|this|next) (?P<unit>week|month|year|{'|'.join(_DAYS)})"
-    rf"|(?:until|till|by) (?P<coming>{'|'.join(_DAYS)}))(?![\w'’/-]|,? \(|,? (?:the )?\d|,? \w+ \d\d?\b)",
+    rf"|(?:until|till|by) (?P<coming>{'|'.join(_DAYS)}))(?![\w'’/-]|\.\w|,? \(|,? (?:the )?\d|,? \w+ \d\d?\b)",
     re.IGNORECASE,
 )
 _HABIT = re.compile(r"\b(?:every|each|weekly|always|must|should|due)\b", re.IGNORECASE)

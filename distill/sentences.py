@@ -21,6 +21,7 @@ _NOT_PROSE = re.compile(
     r"|[\w.]+(?:Error|Exception):|(?:SELECT|INSERT|UPDATE|DELETE) |def \w+\(|import [\w.]+$|[\w.\[\]]+ [-+]?= "
     r"|\[[^\]]+\]: \S+$)"
 )
+_SYMBOL = re.compile(r"[=_{}<>/#;|]|\w\(")
 _END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\b[DM]r)(?<!\bapprox)(?<!\.\.)(?<!\.[A-Z])"
     r"[.!?][\"”')*]{0,2}(?=\s|“)|[。！？]"
@@ -108,12 +109,19 @@ def _is_wrapped(before: str, gap: str, line: str) -> bool:
 
 
 def _unfenced(text: str) -> Iterator[tuple[int, int]]:
-    start, closer = 0, ""
+    start, opened, closer = 0, 0, ""
     for fence in _FENCE.finditer(text):
         if closer and fence[0].startswith(closer):
+            if closer != "-->" and _is_pasted_prose(text[opened : fence.start()]):
+                yield opened, fence.start()
             start, closer = fence.end(), ""
         elif not closer and fence[0] != "-->":
             yield start, fence.start()
-            closer = "-->" if fence[0] == "<!--" else fence[0][:3]
+            opened, closer = fence.end(), "-->" if fence[0] == "<!--" else fence[0][:3]
     if not closer:
         yield start, len(text)
+
+
+def _is_pasted_prose(block: str) -> bool:
+    """People paste a whole transcript or mail between fences too."""
+    return len(block) > 1500 and len(_SYMBOL.findall(block)) < len(block) / 200 < block.count(". ") + block.count(".\n")

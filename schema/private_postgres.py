@@ -5,12 +5,12 @@ import pwd
 import shutil
 import stat
 import subprocess
-import sys
 from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock
 
+from .conda import install_once, is_installed
 from .errors import Unavailable
 from .home import make_home
 from .settings import is_root, settings
@@ -114,28 +114,11 @@ def _socket_folder() -> Path:
 
 
 def _install() -> None:
-    programs = _programs()
-    installed = programs / ".installed"
-    if installed.exists():
+    if is_installed(_programs()):
         return
-    import asyncio
-
-    from rattler import Gateway, VirtualPackage, install, solve
-
-    async def fetch(downloads: Path) -> None:
-        packages = [f"postgresql {MAJOR}.*", "pgvector >=0.8"]
-        gateway = Gateway(cache_dir=downloads)
-        records = await solve(["conda-forge"], packages, gateway=gateway, virtual_packages=VirtualPackage.detect())
-        await install(records, programs, cache_dir=downloads, show_progress=False)
-
     mask = os.umask(0o022)  # another user may have to run these programs
     try:
-        programs.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(programs.parent / "postgres.lock"):
-            if not installed.exists():
-                print(f"Downloading PostgreSQL {MAJOR} and pgvector (42 MB) from conda-forge, once.", file=sys.stderr)
-                asyncio.run(fetch(programs.parent / "downloads"))
-                installed.touch()
+        install_once(f"PostgreSQL {MAJOR} and pgvector", [f"postgresql {MAJOR}.*", "pgvector >=0.8"], _programs())
     except Exception as error:  # rattler's errors share no type
         raise Unavailable(f"PostgreSQL could not be installed; set ONRECORD_DATABASE_URL instead. {error}") from None
     finally:

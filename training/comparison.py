@@ -23,7 +23,7 @@ _VERB = re.compile(r"\b(is|are|will|must|should|can|may|does|do|was|were)( not\b
 
 Pair = tuple[str, str, list[float]]  # a text, a statement, and the targets
 
-PASSES = 2
+PASSES = 1
 
 
 def quotes_of(excerpt: Excerpt, fact: Fact) -> list[Quote]:

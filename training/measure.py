@@ -32,10 +32,11 @@ def answers(held: list[Excerpt], chance: random.Random) -> None:
     facts = [fact for excerpt in held for fact in excerpt.facts]
     asked = [(question, fact) for fact in facts for question in fact.answered]
     asked = chance.sample(asked + [(question, None) for fact in facts for question in fact.unanswered], SAMPLE)
-    nearest = (-embed([question for question, _ in asked]) @ embed([fact.statement for fact in facts]).T).argsort()
+    cosines = embed([question for question, _ in asked]) @ embed([fact.statement for fact in facts]).T
     rows = []
-    for (question, fact), near in zip(asked, nearest[:, :4], strict=True):
-        chances = answer_chances(question, [facts[n].statement for n in near])
+    for (question, fact), theirs in zip(asked, cosines, strict=True):
+        near = (-theirs).argsort()[:4]
+        chances = answer_chances(question, [(facts[n].statement, theirs[n]) for n in near])
         rows.append((max(chances), facts[near[np.argmax(chances)]] is fact, fact is not None))
     _firsts(rows)
 

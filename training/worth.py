@@ -8,6 +8,7 @@ from onrecord.distill.lines import Line, read_lines
 from onrecord.distill.models.encoder import Tokenizer
 from onrecord.distill.models.worth import KINDS, NAME, sections
 from onrecord.schema.drafts import Material, Turn
+from onrecord.schema.records import CaptureKind
 
 from .corpus import LABELS, Excerpt, Fact, Span, excerpts
 from .fitting import UNKNOWN, Example, fit, ship
@@ -23,6 +24,7 @@ Labelled = tuple[Material, Sequence[Line], list[list[float]]]
 Message = tuple[str, dict[str, str]]  # its text, and the kind of each sentence in it that holds a fact
 
 PASSES = 2
+MIXED = 1500
 
 
 def span_of(line: Line) -> Span:
@@ -50,9 +52,9 @@ def _targets(facts: list[Fact], spans: list[Span], index: int) -> list[float]:
     return [1, fact.major, fact.alone, follows, *(kind == fact.kind for kind in KINDS)]
 
 
-def _thread(messages: Sequence[Message], chance: random.Random) -> Labelled:
+def _thread(messages: Sequence[Message], chance: random.Random, kind: CaptureKind | None = None) -> Labelled:
     turns = tuple(Turn(text=text, speaker=chance.choice(SPEAKERS)) for text, _ in messages)
-    material = Material(title="", kind=chance.choice(["message"] * 6 + ["note", "transcript"]), turns=turns)
+    material = Material(title="", kind=kind or chance.choice(["message"] * 6 + ["note", "transcript"]), turns=turns)
     lines, targets = read_lines(material), []
     for line in lines:
         marks = messages[line.quote.turn][1]
@@ -85,6 +87,22 @@ def _made_up(facts: Sequence[Fact], chance: random.Random) -> Iterator[list[Mess
         yield from [chance.sample(messages, 2)] if chance.random() < 0.3 else ([each] for each in messages)
 
 
+def _mixed(real: Sequence[Labelled], made_up: Sequence[list[Message]], chance: random.Random) -> Iterator[Labelled]:
+    """Plant made-up messages in real talk, and let real talk stand alone, so that length says nothing of worth."""
+    talk = [
+        (material.kind, [line.quote.text for line, row in zip(lines, rows, strict=True) if not row[0]])
+        for material, lines, rows in real
+        if material.kind != "document"
+    ]
+    talk = [(kind, said) for kind, said in talk if len(said) > 8]
+    for kind, said in chance.choices(talk, [len(said) for _, said in talk], k=MIXED):
+        start = chance.randrange(len(said) - 8)
+        messages: list[Message] = [(text, {}) for text in said[start : start + chance.randint(2, 7)]]
+        messages.insert(chance.randint(0, len(messages)), chance.choice(chance.choice(made_up)))
+        yield _thread(messages, chance, kind)
+        yield _thread([(chance.choice(said), {})], chance)
+
+
 def _examples(tokenizer: Tokenizer, material: Material, lines: Sequence[Line], rows: list) -> Iterator[Example]:
     targets, unknown = iter(rows), [UNKNOWN] * OUTPUTS
     for first, window in sections(material, lines):
@@ -98,8 +116,10 @@ def train(network: Network, number: int) -> None:
     """Make one pass, and save the model."""
     chance, tokenizer = random.Random(number), RANKER.tokenizer()
     real = excerpts(held_out=False)
-    threads = _made_up([fact for excerpt in real for fact in excerpt.facts], chance)
-    labelled = [*map(_real, real), *(_thread(messages, chance) for messages in threads)]
+    threads = list(_made_up([fact for excerpt in real for fact in excerpt.facts], chance))
+    labelled = list(map(_real, real))
+    labelled += list(_mixed(labelled, threads[: len(threads) // 3], chance)) if number else []
+    labelled += [_thread(messages, chance) for messages in threads]
     examples = [example for each in labelled for example in _examples(tokenizer, *each)]
     fit(network, examples, rate=1e-3, batch_tokens=1400, emphasis=[1, 0.5, 0.5, 0.5] + [0.15] * len(KINDS))
     ship(network, NAME, examples)

@@ -12,7 +12,7 @@ from ..sentences import is_question
 from .statement import as_sentence, statement_of
 from .structure import Place, place_of, void_status
 
-TALK_BAR = 0.4  # the chance from which a line is proposed
+TALK_BAR = 0.28  # the chance from which a line is proposed
 DOCUMENT_BAR = 0.3  # a document was written to be kept
 CONTEXT_LINES = 3  # read on each side of what is new
 LONGEST = 500

@@ -15,6 +15,7 @@ from typing import IO
 import httpx
 from filelock import FileLock
 
+from ...schema.conda import is_installed
 from ...schema.errors import Unavailable
 from ...schema.home import make_home
 from ...schema.settings import settings
@@ -26,17 +27,13 @@ def folder() -> Path:
     return settings().cache / "ollama"
 
 
-def is_installed() -> bool:
-    return (folder() / ".installed").exists()
-
-
 def start(url: str) -> None:
     """Start it at this address unless it runs. It outlives this process, and unloads a model that is idle."""
     home = make_home()
     with FileLock(home / "ollama.lock"), (home / "ollama.pid").open("a+") as pid_file:
         if not _take_lock(pid_file):
             return
-        if not is_installed():
+        if not is_installed(folder()):
             raise Unavailable("OnRecord's own Ollama is not installed; run `onrecord llm setup`")
         server = _spawn(url, pid_file, home / "ollama.log")
         deadline = time.monotonic() + PATIENCE

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .install import ADAPTERS, installed
 from .loading import cores, loaded_once
 
 Logits = NDArray[np.float32]
@@ -22,7 +23,14 @@ _CHARACTERS_A_TOKEN = 12  # at most, so that a long text is not tokenised whole 
 class Tokens(NamedTuple):
     ids: list[int]
     types: list[int]
-    places: list[int]  # the tokens that are scored
+    spans: list[range]  # the runs of tokens that are scored
+
+    def pooling(self, length: int) -> NDArray[np.float32]:
+        """Give the matrix that takes the mean of each span, among this many tokens."""
+        means = np.zeros((len(self.spans), length), np.float32)
+        for row, span in zip(means, self.spans, strict=True):
+            row[span.start : span.stop] = 1 / len(span)
+        return means
 
 
 class Tokenizer:
@@ -38,18 +46,18 @@ class Tokenizer:
         """Lay out two texts, to be scored as a whole."""
         opening = [self._start, *self._ids(first, TEXT_TOKENS), *self._between]
         rest = [*self._ids(second, TEXT_TOKENS), self._end]
-        return Tokens(opening + rest, [0] * len(opening) + [1] * len(rest), [0])
+        return Tokens(opening + rest, [0] * len(opening) + [1] * len(rest), [range(1)])
 
     def parts(self, first: str, parts: Sequence[str]) -> Tokens:
-        """Lay out a text and then several parts, each scored at the token that opens it."""
-        ids, places = [self._start, *self._ids(first, FIRST_TOKENS), *self._between], []
+        """Lay out a text and then several parts, each of which is scored."""
+        ids, spans = [self._start, *self._ids(first, FIRST_TOKENS), *self._between], []
         opening, each = len(ids), [self._ids(part, PART_TOKENS) for part in parts]
-        room = MOST_TOKENS - opening - len(parts) - 1
+        room = MOST_TOKENS - opening - len(parts)
         share = PART_TOKENS if sum(map(len, each)) <= room else room // len(parts)
         for part in each:
-            places.append(len(ids))
-            ids += [self._start, *part[:share]]
-        return Tokens([*ids, self._end], [0] * opening + [1] * (len(ids) + 1 - opening), places)
+            spans.append(range(len(ids), len(ids) + max(1, len(part[:share]))))
+            ids += [*part[:share], self._end]
+        return Tokens(ids, [0] * opening + [1] * (len(ids) - opening), spans)
 
     def _ids(self, text: str, most: int) -> list[int]:
         # A text that spells a special token, such as [SEP], stays text.
@@ -60,8 +68,6 @@ class Tokenizer:
 class Encoder:
     def __init__(self, name: str) -> None:
         import onnxruntime
-
-        from .install import installed
 
         folder, options = installed(name), onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.enable_cpu_mem_arena = 1, False
@@ -81,13 +87,22 @@ class Encoder:
         return list(cores.map(self._logits, inputs))
 
     def _logits(self, tokens: Tokens) -> Logits:
-        feed = {name: np.array(values, np.int64) for name, values in tokens._asdict().items()}
+        feed = {
+            "ids": np.array(tokens.ids),
+            "types": np.array(tokens.types),
+            "pooling": tokens.pooling(len(tokens.ids)),
+        }
         return np.asarray(self._session.run(None, feed)[0])[0]
 
 
 def encoder(name: str) -> Encoder:
     """Return the shipped model of this name. Raises `Unavailable` if it cannot be loaded."""
     return loaded_once(f"{name} model", partial(Encoder, name))
+
+
+def shipped() -> list[str]:
+    """List the models' names."""
+    return sorted(adapter.stem for adapter in ADAPTERS.glob("*.safetensors"))
 
 
 def probability(logit: float) -> float:

@@ -1,4 +1,4 @@
-"""Writes a BERT or RoBERTa encoder, with 8-bit weights, as an ONNX graph that scores chosen tokens."""
+"""Writes a BERT or RoBERTa encoder, with 8-bit weights, as an ONNX graph that scores spans of tokens."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,14 +14,15 @@ _LARGEST = 63  # seven bits: without VNNI, sums of full eight-bit products satur
 
 
 def encoder_graph(weights: Weights, config: Mapping[str, Any]) -> ModelProto:
-    """Build the graph. It takes one text's `ids` and `types`, and gives a row of `logits` for each of `places`."""
+    """Build the graph. It takes one text's `ids` and `types`, and gives a row of `logits` for each of `pooling`."""
     graph = _Graph(weights, config)
     hidden, layers = graph.embeddings(), config["num_hidden_layers"]
     for number in range(layers):
         hidden = graph.layer(f"encoder.layer.{number}", hidden, is_last=number == layers - 1)
     logits = graph.exact("head.output", graph.node("Tanh", graph.exact("head.dense", hidden)))
     graph.nodes.append(helper.make_node("Identity", [logits], ["logits"]))
-    inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [None]) for name in ("ids", "types", "places")]
+    inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [None]) for name in ("ids", "types")]
+    inputs.append(helper.make_tensor_value_info("pooling", TensorProto.FLOAT, [None, None]))
     outputs = [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, None, None])]
     versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
     whole = helper.make_graph(graph.nodes, "encoder", inputs, outputs, graph.constants)
@@ -51,8 +52,8 @@ class _Graph:
         return self._normalised("embeddings.LayerNorm", summed)
 
     def layer(self, name: str, hidden: str, *, is_last: bool) -> str:
-        # Nothing reads the last layer's other tokens.
-        asking = self.node("Gather", hidden, "places", axis=1) if is_last else hidden
+        # The last layer works on the scored spans alone.
+        asking = self.node("MatMul", "pooling", hidden) if is_last else hidden
         query = self._linear(f"{name}.attention.self.query", asking)
         key, value = (self._linear(f"{name}.attention.self.{part}", hidden) for part in ("key", "value"))
         heads = self.config["num_attention_heads"]

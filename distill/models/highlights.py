@@ -6,7 +6,7 @@ from .encoder import probability
 from .windows import Window, score_sentences
 
 NAME = "highlights"
-ANSWERS = 0.2  # the chance from which a sentence is worth showing as a lead
+ANSWERS = 0.25  # the chance from which a sentence is worth showing as a lead
 
 
 def sentence_chances(question: str, windows: Sequence[Window]) -> list[list[float]]:

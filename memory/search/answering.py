@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 
+from ...distill.embeddings import DEFAULT
 from ...distill.models.answers import ANSWERS, answer_chances, with_source
 from ...distill.models.comparison import compare
+from .candidates import Question
 from .search import Found
 from .subjects import is_about_another
 
 FIRST_JUDGED = 4
 MOST_JUDGED = 8
 MOST_ENTRIES = 3
-SURE = 0.9
+SURE = 0.8
 CLOSE_TO_BEST = 0.85  # a further entry needs this share of the best one's chance
 
 
@@ -21,12 +23,13 @@ class Answering:
     repeats: list[Found] = field(default_factory=list)  # left out, as they say what the first does
 
 
-def answering(question: str, nearest: list[Found]) -> Answering:
+def answering(question: Question, nearest: list[Found]) -> Answering:
     """Have the model read each entry beside the question. Raises `Unavailable` if a model is missing."""
-    fitting = [entry for entry in nearest if not is_about_another(question, _with_sources(entry))][:MOST_JUDGED]
-    chances = answer_chances(question, [_as_judged(entry) for entry in fitting[:FIRST_JUDGED]])
+    fitting = [entry for entry in nearest if not is_about_another(question.text, _with_sources(entry))][:MOST_JUDGED]
+    judged = [(_as_judged(entry), entry.similarity if question.model == DEFAULT else None) for entry in fitting]
+    chances = answer_chances(question.text, judged[:FIRST_JUDGED])
     if max(chances, default=0) < SURE:
-        chances += answer_chances(question, [_as_judged(entry) for entry in fitting[FIRST_JUDGED:]])
+        chances += answer_chances(question.text, judged[FIRST_JUDGED:])
     ranked = sorted(zip(chances, fitting, strict=False), key=lambda pair: -pair[0])
     answers = [(chance, entry) for chance, entry in ranked if chance >= ANSWERS][:MOST_ENTRIES]
     if not answers:

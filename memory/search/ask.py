@@ -51,7 +51,7 @@ def answer(viewer: Viewer, question: Question, request: AskRequest, *, trial: bo
     nearest = [entry for entry in found if entry.bearing(question, question.text) >= HOPELESS]
     chosen, leads, missing = Answering(), [], []
     try:
-        chosen = answering(question.text, nearest)
+        chosen = answering(question, nearest)
     except Unavailable as error:
         missing.append(f"No entry is given as an answer, as none could be checked. {error}")
     unchecked = bool(missing)

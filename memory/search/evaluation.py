@@ -21,7 +21,7 @@ ONLY_A_LEAD = "The first lead is right, but no entry answers."
 class Case(Strict):
     question: QuestionText
     expect: Names | None = None  # external ids, URLs or file names. An empty list means that nothing should answer
-    words: list[str | int | float] = []  # what the answer must hold. `a|b` takes either
+    words: tuple[str | int | float, ...] = ()  # what the answer must hold. `a|b` takes either
 
     @model_validator(mode="after")
     def _says_what_is_right(self) -> Self:

@@ -74,12 +74,10 @@ def test_an_answer_holds_only_entries_that_bear_on_the_question(company, notes):
     assert (nothing["basis"], nothing["answer"], nothing["leads"]) == ("none", "Nothing is on record for this.", [])
 
 
-def test_ask_points_to_search_when_an_entry_is_only_loosely_related(company):
+def test_search_lists_an_entry_that_is_only_loosely_related(company):
     company.api("ana").write("Invoices are due in 30 days.", "Teams/sales")
     company.process()
     question = "How long do customers have to pay a bill?"
-    inside, outside = company.api("ben").ask(question), company.api("cy").ask(question)
-    assert (inside["basis"], len(inside["notices"]), outside["notices"]) == ("none", 1, [])
     assert "30 days" in company.api("ben").found(question)
     for narrowed in {}, {"kind": "fact"}:
         assert "30 days" in company.api("ben").post("/v1/search/filtered", {"query": question} | narrowed).text
@@ -186,7 +184,7 @@ def test_without_the_model_keyword_search_goes_on_and_says_so(company, notes, mo
         raise Unavailable("The embedding model could not be loaded.")
 
     company.process()
-    monkeypatch.setattr(embeddings, "_model", missing)
+    monkeypatch.setattr(embeddings, "loaded_once", missing)
     reply = notes.ok("POST", "/v1/search", {"query": "canteen"})
     assert reply["hits"][0]["external_id"] == "lunch" and "only keywords" in reply["notices"][0]
 

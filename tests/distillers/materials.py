@@ -1,4 +1,4 @@
-from onrecord.distill.distillers.distill import distill
+from onrecord.distill.distiller import distill
 from onrecord.schema.drafts import Material, Turn
 
 SPEAKERS = ("Ana", "Ben")
