@@ -43,7 +43,7 @@ def numbers(text: str, *, spelt: bool = True) -> set[str]:
             running = Decimal(token.replace(",", "").rstrip("km")) * _SCALES.get(token[-1], 1)
         elif spelt and token in _VALUES:
             found.add(str(_VALUES[token]))
-            running = _VALUES[token] + (running if running % 10 == 0 else 0)
+            running = Decimal(_VALUES[token]) + (running if running % 10 == 0 else 0)
         elif spelt and len(token) > 1 and token in _SCALES:
             running = (running or 1) * Decimal(_SCALES[token]) if running < 10**9 else Decimal(0)
         else:

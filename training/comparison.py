@@ -1,7 +1,6 @@
 """Fits the model that judges support, replacement and repetition: python -m training.comparison"""
 
 import random
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,35 +12,21 @@ from onrecord.distill.support import source_of
 from onrecord.distill.terms import names
 from onrecord.schema.drafts import Quote
 
-from .corpus import Excerpt, Fact, excerpts
+from .corpus import LABELS, Excerpt, Fact, excerpts
 from .fitting import UNKNOWN, Example, fit, ship
 from .network import INFERRER, Network
+from .spoiling import spoiled
 
 SUPPORTED, UNSUPPORTED = [1, UNKNOWN, UNKNOWN], [0, UNKNOWN, UNKNOWN]
 REPLACES, REPEATS, APART = [0, 1, 0], [UNKNOWN, 0, 1], [0, 0, 0]
-_VERB = re.compile(r"\b(is|are|will|must|should|can|may|does|do|was|were)( not\b|not\b)?")
 
 Pair = tuple[str, str, list[float]]  # a text, a statement, and the targets
 
-PASSES = 1
+PASSES = 2
 
 
 def quotes_of(excerpt: Excerpt, fact: Fact) -> list[Quote]:
     return [Quote(turn=span.turn, text=excerpt.text(span)) for span in fact.spans]
-
-
-def spoiled(statement: str, others: Sequence[str], chance: random.Random) -> str | None:
-    """Change a number, a name or the polarity. `others` are names to put in."""
-    ways = []
-    if digits := list(re.finditer(r"\d+", statement)):
-        number = chance.choice(digits)
-        other = int(number[0]) + chance.choice([1, 2, 3, 5, 10, int(number[0]) or 7])
-        ways.append(f"{statement[: number.start()]}{other}{statement[number.end() :]}")
-    if (named := names(statement)) and (name := chance.choice(others)) not in statement:
-        ways.append(statement.replace(chance.choice(named), name))
-    if verb := _VERB.search(statement):
-        ways.append(statement[: verb.start()] + verb[1] + ("" if verb[2] else " not") + statement[verb.end() :])
-    return chance.choice(ways) if ways else None
 
 
 def support_pairs(excerpt: Excerpt, others: Sequence[str], chance: random.Random) -> Iterator[Pair]:
@@ -82,16 +67,34 @@ def change_pairs(facts: Sequence[Fact], chance: random.Random) -> Iterator[Pair]
             yield text, facts[chance.choice(apart[:3])].statement, APART
 
 
+def near_pairs(chance: random.Random) -> Iterator[Pair]:
+    """Set short statements against nearly the same words, so that likeness alone says nothing."""
+    for line in (LABELS / "made-up-changes.txt").read_text().splitlines()[2:]:
+        statement, changed, reworded, sibling, same = line.split(" | ")
+        yield changed, statement, REPLACES
+        yield reworded, statement, REPLACES
+        yield sibling, statement, APART
+        yield same, statement, [1, 0, 1]
+        yield chance.choice(
+            [(statement, changed, REPLACES), (same, changed, REPLACES), (statement, reworded, REPLACES)]
+        )
+        yield chance.choice([(statement, sibling, APART), (sibling, changed, APART), (statement, same, [1, 0, 1])])
+
+
 def train(network: Network, number: int) -> None:
-    """Make one pass, and save the model."""
+    """Make one pass, and save the model. The second is shorter, and adds the near pairs."""
     chance, tokenizer = random.Random(number), INFERRER.tokenizer()
     real = excerpts(held_out=False)
     facts = [fact for excerpt in real for fact in excerpt.facts]
     others = [name for fact in facts for name in names(fact.statement)]
     supports = [pair for excerpt in real for pair in support_pairs(excerpt, others, chance)]
-    pairs = [*chance.sample(supports, 4000), *change_pairs(facts, chance)]
+    if number:
+        changes = change_pairs(chance.sample([fact for fact in facts if fact.contrasts], 450), chance)
+        pairs = [*chance.sample(supports, 1000), *changes, *near_pairs(chance)]
+    else:
+        pairs = [*chance.sample(supports, 4000), *change_pairs(facts, chance)]
     examples = [Example(tokenizer.pair(text, statement), [targets]) for text, statement, targets in pairs]
-    fit(network, examples, rate=6e-4, batch_tokens=1200)
+    fit(network, examples, rate=6e-4, batch_tokens=800 if number else 1200)
     ship(network, NAME, examples)
 
 

@@ -75,15 +75,7 @@ class Excerpt:
 
     @cached_property
     def material(self) -> Material:
-        capture = _captures(self.repository, self.commit, self.path, self.format)[self.capture]
-        turns = tuple(Turn(text=each.text, speaker=each.speaker, at=each.at) for each in capture.segments)
-        return Material(
-            title=capture.title,
-            kind=capture.kind,
-            turns=turns,
-            occurred_at=capture.occurred_at,
-            finished=capture.finished,
-        )
+        return material_of(_captures(self.repository, self.commit, self.path, self.format)[self.capture])
 
     @cached_property
     def lines(self) -> list[Span]:
@@ -94,6 +86,12 @@ class Excerpt:
 
     def text(self, span: Span) -> str:
         return self.material.turns[span.turn].text[span.start : span.end]
+
+
+def material_of(capture: Capture) -> Material:
+    turns = tuple(Turn(text=each.text, speaker=each.speaker, at=each.at) for each in capture.segments)
+    about = {name: getattr(capture, name) for name in ("title", "kind", "occurred_at", "finished")}
+    return Material(turns=turns, **about)
 
 
 def excerpts(*, held_out: bool) -> list[Excerpt]:

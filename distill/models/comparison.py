@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from .encoder import encoder, probability
 
 NAME = "comparison"
-SUPPORTS, REPLACES, REPEATS = 0.5, 0.5, 0.8  # the chance from which each is taken to hold
+SUPPORTS, REPLACES, REPEATS = 0.5, 0.5, 0.9  # the chance from which each is taken to hold
 
 Relation = Literal["repeats", "replaces", "apart"]
 

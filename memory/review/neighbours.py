@@ -24,6 +24,7 @@ from .states import IS_NEW
 
 ENTRIES, ENTRIES_FROM = 4, 0.2  # how many, and from which cosine
 PROPOSALS, PROPOSALS_FROM = 2, 0.6
+REVERSES = 0.9  # a reversal takes a proposal out of sight, so the model must be surer than for an entry
 WORDINGS = 2  # an entry that was reworded has a vector for its draft too
 
 
@@ -62,7 +63,12 @@ def neighbours(
         if all(row is not each.row for each in same)
     ]
     judged = zip(near, judge.judge([(statement, row.statement) for row in near]), strict=True)
-    return same + [Neighbour(row, row.status != "rejected", *how) for row, how in judged if how.relation != "apart"]
+    return same + [
+        Neighbour(row, row.status != "rejected", *how)
+        for row, how in judged
+        if how.relation == "repeats"
+        or (how.relation == "replaces" and (isinstance(row, Entry) or how.replaces >= REVERSES))
+    ]
 
 
 def same_wording(db: Session, audiences: list[int], statement: str) -> list[Neighbour]:

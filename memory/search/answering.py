@@ -12,8 +12,7 @@ from .subjects import is_about_another
 FIRST_JUDGED = 4
 MOST_JUDGED = 8
 MOST_ENTRIES = 3
-SURE = 0.8
-CLOSE_TO_BEST = 0.85  # a further entry needs this share of the best one's chance
+SURE = 0.8  # the chance at which no more entries are read, and from which a further one is cited
 
 
 @dataclass(slots=True)
@@ -34,7 +33,7 @@ def answering(question: Question, nearest: list[Found]) -> Answering:
     answers = [(chance, entry) for chance, entry in ranked if chance >= ANSWERS][:MOST_ENTRIES]
     if not answers:
         return Answering()
-    (best, first), *others = answers
+    (_, first), *others = answers
     chosen = Answering([first])
     relations = compare([(entry.hit.text, first.hit.text) for _, entry in others])
     for (chance, entry), how in zip(others, relations, strict=True):
@@ -43,7 +42,7 @@ def answering(question: Question, nearest: list[Found]) -> Answering:
         elif how.relation == "replaces":
             chosen.entries.append(entry)
             chosen.conflicting.append(entry)
-        elif chance >= CLOSE_TO_BEST * best:
+        elif chance >= SURE:
             chosen.entries.append(entry)
     return chosen
 

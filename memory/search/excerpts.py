@@ -19,13 +19,14 @@ REPLIES = 2  # the passages after a question that are read with it
 CHARACTERS = 3_600  # what the model can read while the asker waits
 
 Place = tuple[UUID, int]
+AnyRow = Row[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True, slots=True)
 class Said:
     sentence: Sentence  # of the passage's text
-    passage: Row[Any]
-    segment: Row[Any]
+    passage: AnyRow
+    segment: AnyRow
     is_context: bool  # it only helps to understand what follows
 
     @property
@@ -65,7 +66,7 @@ def read_excerpts(viewer: Viewer, ids: Sequence[UUID], conditions: Sequence[Colu
     return [excerpt for excerpt in excerpts if excerpt.said]
 
 
-def _around(viewer: Viewer, ids: Sequence[UUID], conditions: Sequence[ColumnElement[bool]]) -> dict[Place, Row[Any]]:
+def _around(viewer: Viewer, ids: Sequence[UUID], conditions: Sequence[ColumnElement[bool]]) -> dict[Place, AnyRow]:
     found = aliased(Passage)
     near = Passage.position.between(found.position - 1, found.position + REPLIES)
     columns = Passage.id, Passage.capture_id, Passage.position, Passage.text, Passage.heading, Passage.segment_ids
@@ -74,9 +75,7 @@ def _around(viewer: Viewer, ids: Sequence[UUID], conditions: Sequence[ColumnElem
     return {(row.capture_id, row.position): row for row in viewer.db.connection().execute(query)}
 
 
-def _within_budget(
-    ids: Sequence[UUID], around: dict[Place, Row[Any]], split: dict[Place, list[Sentence]]
-) -> set[Place]:
+def _within_budget(ids: Sequence[UUID], around: dict[Place, AnyRow], split: dict[Place, list[Sentence]]) -> set[Place]:
     places = {row.id: place for place, row in around.items()}
     chosen: set[Place] = set()
     left = CHARACTERS
@@ -89,7 +88,7 @@ def _within_budget(
     return chosen
 
 
-def _segments(viewer: Viewer, ids: list[int]) -> dict[int, Row[Any]]:
+def _segments(viewer: Viewer, ids: list[int]) -> dict[int, AnyRow]:
     opening = func.left(Segment.text, LONGEST).label("opening")
     query = select(Segment.id, Segment.speaker, Segment.at, Segment.start_ms, Segment.url, opening)
     return {row.id: row for row in viewer.db.connection().execute(query.where(Segment.id == func.any(ids)))}

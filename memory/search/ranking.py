@@ -11,6 +11,7 @@ from .ticket_keys import keys_in, keys_of
 from .words import terms
 
 MEANING = 0.7  # the weight of vectors, beside 1 for keywords
+MEANING_TO_ASK = 3.0  # for the entries that may answer a question, whose asker seldom knows their words
 FLOOR = 0.3  # this share of the candidates is taken for noise
 SHARPNESS = 1.5  # so that one strong match outweighs two weak ones
 THREAD = 0.4
@@ -28,12 +29,12 @@ _POSITIONS = 2**32
 Place = tuple[str, int]  # a capture and a position in it
 
 
-def fused(found: Sequence[Candidate]) -> NDArray[np.float64]:
+def fused(found: Sequence[Candidate], weight: float = MEANING) -> NDArray[np.float64]:
     """A sum of standardised scores."""
     known = [candidate.similarity for candidate in found if candidate.similarity is not None]
     usual = sum(known) / len(known) if known else 0.0
     meaning = np.array([usual if candidate.similarity is None else candidate.similarity for candidate in found])
-    return MEANING * _standard(meaning) + _standard(np.array([candidate.keywords for candidate in found]))
+    return weight * _standard(meaning) + _standard(np.array([candidate.keywords for candidate in found]))
 
 
 def rank_places(found: Sequence[Candidate], question: Question, most: int) -> list[Place]:

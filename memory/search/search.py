@@ -24,7 +24,7 @@ from ..served import Served, shaped
 from .candidates import DEPTH, Candidate, Question, candidates, kept_by, prepare
 from .filters import entry_conditions, passage_conditions
 from .indexes import indexes
-from .ranking import fused, rank_places
+from .ranking import MEANING, MEANING_TO_ASK, fused, rank_places
 from .relevance import bearing
 from .ticket_keys import keys_in, keys_of, spellings
 from .words import terms
@@ -197,10 +197,12 @@ def _passage_hit(row: Row[Any], request: Retrieval) -> Hit:
 
 def find_entries(viewer: Viewer, question: Question, most: int, request: Retrieval) -> list[Found]:
     """Find the `most` nearest standing entries within the request's filters, however little they bear on it."""
-    return _with_evidence(viewer, _ranked_entries(viewer, question, most, request)[:most], request)
+    return _with_evidence(viewer, _ranked_entries(viewer, question, most, request, MEANING_TO_ASK)[:most], request)
 
 
-def _ranked_entries(viewer: Viewer, question: Question, most: int, request: Retrieval) -> list[RankedEntry]:
+def _ranked_entries(
+    viewer: Viewer, question: Question, most: int, request: Retrieval, meaning: float = MEANING
+) -> list[RankedEntry]:
     conditions = entry_conditions(request)
     allowed = select(Passage.number).join(Entry).where(current(request.as_of), *conditions) if conditions else None
     found = candidates(viewer, question, viewer.audiences, entries=True, depth=max(ENTRY_DEPTH, most), allowed=allowed)
@@ -208,7 +210,7 @@ def _ranked_entries(viewer: Viewer, question: Question, most: int, request: Retr
         return []
     standing, numbers = for_purpose(viewer, _standing(request.as_of)), as_array(each.number for each in found)
     rows = {row.number: row for row in viewer.db.connection().execute(standing, {"numbers": numbers})}
-    ranked = (found[index] for index in (-fused(found)).argsort(kind="stable"))
+    ranked = (found[index] for index in (-fused(found, meaning)).argsort(kind="stable"))
     return [(rows[each.number], each) for each in ranked if each.number in rows]
 
 

@@ -100,7 +100,7 @@ def test_a_citation_is_dated_and_has_only_the_quotes_that_support_it(company):
     company.process()
     (entry,) = company.api("ana").approve_all()
     padding = (
-        "INSERT INTO evidence (segment_id, entry_id, quote) SELECT id, :entry, text FROM segments WHERE position > 0"
+        "INSERT INTO evidence (segment_id, entry_id, quote, corroborates) SELECT id, :entry, text, false FROM segments WHERE position > 0"
     )
     sql(padding, entry=entry)  # as a released version stored them
     (citation,) = company.api("ben").ask("Which refunds need approval?")["citations"]

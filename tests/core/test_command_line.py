@@ -46,7 +46,7 @@ def test_with_no_worker_what_goes_on_record_is_embedded_at_once(personal, tmp_pa
 def test_review_offers_to_widen_only_what_has_fewer_readers_than_its_space(company, readers):
     company.webhook().capture("one", DECISION, to=readers)
     company.process()
-    shown = company.cli("review", "--as", "ana", input="w\nBilling runs on Postgres.\n")
+    shown = company.cli("review", "--as", "ana", input="w\nPostgres runs billing.\n")
     assert ("[w]iden" in shown) == ("Approved." in shown) == bool(readers)
 
 

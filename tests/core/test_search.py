@@ -204,7 +204,7 @@ def test_eval_scores_a_teams_own_questions(company, notes, tmp_path):
     )
     scores = json.loads(company.cli("eval", tmp_path / "questions.yaml", "--as", "ben", "--json"))
     assert (scores["recall"], scores["mean_reciprocal_rank"], scores["abstained_rightly"]) == (0.5, 0.5, 1.0)
-    assert [miss["number"] for miss in scores["misses"]] == [2]
+    assert [("did not find" in miss["why"], miss["number"]) for miss in scores["misses"]] == [(False, 1), (True, 2)]
 
 
 def test_a_new_embedding_model_is_taken_up_without_losing_search(company, notes, configure, monkeypatch):
