@@ -10,6 +10,7 @@ import numpy as np
 from onrecord.distill.embeddings import embed
 from onrecord.distill.markup import plain
 from onrecord.distill.models.answers import NAME, with_source
+from onrecord.memory.search.words import terms
 
 from .corpus import Excerpt, Fact, excerpts
 from .fitting import Example, fit, ship
@@ -20,7 +21,7 @@ _OPEN_QUESTION = re.compile(r"(?:wh|how|status)", re.IGNORECASE)
 
 Pair = tuple[str, str, int]  # a question, a statement, and whether it answers
 
-PASSES = 2
+PASSES = 3
 
 
 def pairs(theirs: Sequence[Excerpt], chance: random.Random) -> Iterator[Pair]:
@@ -59,16 +60,40 @@ def _own(excerpt: Excerpt, fact: Fact, chance: random.Random) -> Iterator[Pair]:
             yield chance.choice(fact.answered), statement, 0
 
 
+def verbatim_pairs(excerpt: Excerpt, chance: random.Random) -> Iterator[Pair]:
+    """Pair questions with the source's own sentences, which is what approved built-in proposals are."""
+    facts = [fact for fact in excerpt.facts if fact.answered and (fact.alone or len(fact.spans) > 1)]
+    title = excerpt.material.title if facts else ""
+    said = {span: plain(excerpt.text(span), addresses=False) for span in (excerpt.lines if facts else ())}
+    stated = {fact.spans[0] for fact in excerpt.facts}
+    for fact in facts:
+        own = " ".join(plain(excerpt.text(span), addresses=False) for span in sorted(fact.spans))
+        others = [span for span, text in said.items() if 30 < len(text) < 300 and span not in fact.spans]
+        if len(own) > 330 or not others:
+            continue
+        question = chance.choice(fact.answered)
+        yield question, with_source(own, title), 1
+        asked = set(terms(question))
+        likeness = {span: len(asked.intersection(terms(said[span]))) + (span in stated) for span in others}
+        alike = sorted(others, key=lambda span: -likeness[span] - chance.random())[:3]
+        for span in chance.sample(alike, min(len(alike), chance.choice([1, 1, 2]))):
+            yield question, with_source(said[span], title), 0
+        if fact.unanswered and chance.random() < 0.4:
+            yield chance.choice(fact.unanswered), with_source(own, title), 0
+
+
 def train(network: Network, number: int) -> None:
-    """Make one pass, and save the model."""
+    """Make one pass, and save the model. The last is mostly on sentences as they were said."""
     chance, tokenizer = random.Random(number), READER.tokenizer()
     real = sorted(excerpts(held_out=False), key=lambda excerpt: excerpt.organisation)
-    examples = [
-        Example(tokenizer.pair(question, statement), [[answers]])
-        for _, theirs in groupby(real, key=lambda excerpt: excerpt.organisation)
-        for question, statement, answers in pairs(list(theirs), chance)
-    ]
-    fit(network, examples, rate=6e-4, batch_tokens=1200)
+    if number < PASSES - 1:
+        organisations = groupby(real, key=lambda excerpt: excerpt.organisation)
+        chosen = [pair for _, theirs in organisations for pair in pairs(list(theirs), chance)]
+    else:
+        own = [pair for excerpt in real for fact in excerpt.facts for pair in _own(excerpt, fact, chance)]
+        chosen = chance.sample(own, 2500) + [pair for excerpt in real for pair in verbatim_pairs(excerpt, chance)]
+    examples = [Example(tokenizer.pair(question, statement), [[answers]]) for question, statement, answers in chosen]
+    fit(network, examples, rate=6e-4 if number < PASSES - 1 else 4e-4, batch_tokens=1200)
     ship(network, NAME, examples)
 
 

@@ -28,11 +28,16 @@ def distil_captures(capture_ids: Sequence[UUID]) -> None:
         segments = stored_segments(db, capture_ids)
         readings = [reading_of(capture, segments[capture.id]) for capture in sorted(captures, key=_age)]
     readings = [reading for reading in readings if any(turn.fresh for turn in reading.material.turns)]
-    file_drafts([(each, distill(each.material, local_only=local_only(each.space))) for each in readings])
+    file_drafts([(each, distill(each.material, local_only=local_only(each.space))) for each in readings], once=True)
 
 
-def file_drafts(work: Sequence[tuple[Reading, Distilled]], *, whole: bool = True) -> list[Entry | Proposal | None]:
-    """What became of each draft: None if its text changed meanwhile. With `whole`, the turns count as distilled."""
+def file_drafts(
+    work: Sequence[tuple[Reading, Distilled]], *, whole: bool = True, once: bool = False
+) -> list[Entry | Proposal | None]:
+    """File the drafts, and say what became of each: None if its text changed meanwhile.
+
+    With `whole`, the turns count as distilled. With `once`, a capture that another worker has finished is left alone.
+    """
     drafts = [draft for _, distilled in work for draft in distilled.drafts]
     vectors = dict(zip(drafts, embed([draft.statement for draft in drafts]), strict=True))
     ids = [reading.capture_id for reading, _ in work]
@@ -44,6 +49,8 @@ def file_drafts(work: Sequence[tuple[Reading, Distilled]], *, whole: bool = True
         captures, segments, done = {capture.id: capture for capture in db.scalars(held)}, stored_segments(db, ids), []
         for reading, distilled in (pair for pair in work if pair[0].capture_id in captures):
             intact = _intact(reading, segments[reading.capture_id])
+            if once and all(segment.distilled for segment in intact.values()):
+                continue
             if sound := [draft for draft in distilled.drafts if all(quote.turn in intact for quote in draft.quotes)]:
                 proposer = Proposer(db, captures[reading.capture_id], intact, distilled.distiller, judge)
                 # Earlier statements go first, so that a later one in the same capture is seen as the reversal.

@@ -12,7 +12,7 @@ from .subjects import is_about_another
 FIRST_JUDGED = 4
 MOST_JUDGED = 8
 MOST_ENTRIES = 3
-SURE = 0.8  # the chance at which no more entries are read, and from which a further one is cited
+SURE = 0.9  # the chance at which no more entries are read, and from which a further one is cited
 
 
 @dataclass(slots=True)
