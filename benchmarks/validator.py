@@ -2,7 +2,7 @@
 
 usage: python -m benchmarks.validator SET
 SET holds `files/`, and `facts.jsonl` with each fact's file, statement and verbatim quote. A copy has one number or name
-changed, or its polarity. Facts in a file that the importers do not read, or whose quote is in no one turn, are left out.
+changed, or its polarity. Facts whose file the importers do not read, or whose quote is in no one turn, are left out.
 """
 
 import json

@@ -16,6 +16,7 @@ _AROUND_LITERALS = [
     for pattern, replacement in (
         (r"[<\[](https?://[^\s<>\[\]]{1,500})[>\]]", r"\1"),
         (r"\{\{([^{}]{1,200})\}\}", r"`\1`"),
+        (r"^\*(?=[A-Z][a-z]+ [^*]*$)|(?<=[.!?])[*\\]$", ""),  # emphasis that spans sentences, and a line break
         (r"^\s{0,3}(?:#{1,6}|h[1-6]\.)\s+", ""),
         (r"(?:^|(?<=[\s(]))(?:/?[Cc][Cc]|FYI|ping):?(?:[ ,]+(?:and )?(?:@[\w.-]+(?: [A-Z]\w+)?|\[~\S+\]))+\W*$", ""),
     )

@@ -23,7 +23,7 @@ _NOT_PROSE = re.compile(
 )
 _SYMBOL = re.compile(r"[=_{}<>/#;|]|\w\(")
 _END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\b[DM]r)(?<!\bapprox)(?<!\.\.)(?<!\.[A-Z])"
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\beg)(?<!\bie)(?<!\bvs)(?<!\betc)(?<!\b[DM]r)(?<!\bapprox)(?<!\.\.)(?<!\.[A-Z])"
     r"[.!?][\"”')*]{0,2}(?=\s|“)|[。！？]"
 )
 
@@ -101,11 +101,14 @@ def _is_code(line: str) -> bool:
 
 def _is_wrapped(before: str, gap: str, line: str) -> bool:
     last = before[-200:].rpartition("\n")[2].strip()
-    if gap not in ("\n", "\r\n") or len(last) < 50 or last.startswith(("#", "|")):
+    if gap not in ("\n", "\r\n") or last.startswith(("#", "|")):
         return False
     if _BULLET.match(line) or line.lstrip().startswith(("#", "|")):
         return False
-    return line.lstrip()[0].islower() or (60 < len(last) <= 120 and (last[-1].isalpha() or last[-1] == ","))
+    first, is_open = line.lstrip()[0], last[-1].isalpha() or last[-1] in ",`"
+    if len(last) < 50:  # an editor wraps early only before a long link
+        return first == "[" and last[-1].islower()
+    return first.islower() or (is_open and len(last) <= 120 and (len(last) > 60 or first in "[`("))
 
 
 def _unfenced(text: str) -> Iterator[tuple[int, int]]:

@@ -12,6 +12,17 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _VALUES = {word: n for n, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split())} | {"twice": 2}
 _VALUES |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"hundred": 100, "thousand": 10**3, "k": 10**3, "million": 10**6, "m": 10**6, "billion": 10**9}
+_OPPOSITES = [
+    [set(side.split()) for side in pair.split("/")]
+    for pair in (
+        "over above more exceeds/under below less fewer",
+        "before/after",
+        "minimum min least/maximum max most",
+        "enable enables enabled/disable disables disabled",
+        "increase increases increased/decrease decreases decreased",
+        "include includes included/exclude excludes excluded",
+    )
+]
 
 
 def words(text: str) -> list[str]:
@@ -51,3 +62,13 @@ def numbers(text: str, *, spelt: bool = True) -> set[str]:
             continue
         found.add(f"{running.normalize():f}")
     return found
+
+
+def is_turned_round(text: str, other: str) -> bool:
+    """Tell whether one text has a word such as "over" where the other has only its opposite."""
+    ours, theirs = set(words(text)), set(words(other))
+    return any(
+        ours & one and theirs & opposite and not ours & opposite and not theirs & one
+        for pair in _OPPOSITES
+        for one, opposite in (pair, pair[::-1])
+    )

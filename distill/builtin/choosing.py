@@ -17,7 +17,7 @@ DOCUMENT_BAR = 0.3  # a document was written to be kept
 CONTEXT_LINES = 3  # read on each side of what is new
 LONGEST = 500
 
-_ODDS = {Place.SETTLED: 3.0, Place.NOT_CHOSEN: 0.1, Place.OTHER: 1.0}
+_ODDS = {Place.SETTLED: 3.0, Place.NOT_CHOSEN: 0.05, Place.OTHER: 1.0}
 _REMOVED_VALUE = re.compile(r"\[(?:secret|password|withheld)\]")
 
 
@@ -82,6 +82,8 @@ def _placed(line: Line, before: Line | None, worth: Worth) -> Judged:
     worth = worth._replace(fact=odds / (odds + 1 - worth.fact))
     if place is Place.SETTLED and not line.headings:
         worth = worth._replace(kind="decision")
+    if place is Place.NOT_CHOSEN:  # it must not be read without its heading
+        worth = worth._replace(alone=0.0)
     return Judged(line, before if before and before.headings == line.headings else None, worth)
 
 

@@ -36,7 +36,7 @@ def statement_of(line: Line, before: Line | None, worth: Worth, material: Materi
         statement, quotes = _settled(before, line, material), [before.quote, line.quote]
     elif before and worth.follows >= FOLLOWS and len(joined := f"{worded(before, material)} {own}") <= LONGEST:
         statement, quotes = joined, [before.quote, line.quote]
-    elif line.introduction and worth.alone < ALONE and len(line.introduction) + len(own) < LONGEST:
+    elif line.introduction and len(line.introduction) + len(own) < LONGEST:
         statement, quotes = f"{line.introduction} {own}", [line.quote]
     else:
         statement, quotes = own, [line.quote]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .encoder import encoder, probability
 
 NAME = "answers"
-ANSWERS = 0.4  # the chance from which a statement is taken to answer
+ANSWERS = 0.65  # the chance from which a statement is taken to answer
 COSINE_WEIGHT, USUAL_COSINE = 6.0, 0.5  # for the default embedding model
 TITLE_CHARACTERS = 80
 

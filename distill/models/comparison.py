@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from ..terms import is_turned_round
 from .encoder import encoder, probability
 
 NAME = "comparison"
@@ -24,4 +25,9 @@ class Chances(NamedTuple):
 def compare(pairs: Sequence[tuple[str, str]]) -> list[Chances]:
     """Weigh each text, which is a source or a newer statement, against its statement."""
     scored = encoder(NAME).score_pairs(pairs) if pairs else []
-    return [Chances(*map(probability, logits)) for logits in scored]
+    chances = (Chances(*map(probability, logits)) for logits in scored)
+    # To the model, opposites look alike. A false repeat would lose a reversal, so they never count as the same.
+    return [
+        each._replace(supports=0.0, repeats=0.0) if is_turned_round(*pair) else each
+        for pair, each in zip(pairs, chances, strict=True)
+    ]

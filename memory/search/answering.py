@@ -7,12 +7,12 @@ from ...distill.models.answers import ANSWERS, answer_chances, with_source
 from ...distill.models.comparison import compare
 from .candidates import Question
 from .search import Found
-from .subjects import is_about_another
 
 FIRST_JUDGED = 4
-MOST_JUDGED = 8
+MOST_JUDGED = 6
 MOST_ENTRIES = 3
-SURE = 0.9  # the chance at which no more entries are read, and from which a further one is cited
+CONFLICTS = 0.8  # nobody reviews this guess, so it must be surer than one about a proposal
+SURE = 0.95  # the chance at which no more entries are read, and from which a further one is cited
 
 
 @dataclass(slots=True)
@@ -24,7 +24,7 @@ class Answering:
 
 def answering(question: Question, nearest: list[Found]) -> Answering:
     """Have the model read each entry beside the question. Raises `Unavailable` if a model is missing."""
-    fitting = [entry for entry in nearest if not is_about_another(question.text, _with_sources(entry))][:MOST_JUDGED]
+    fitting = nearest[:MOST_JUDGED]
     judged = [(_as_judged(entry), entry.similarity if question.model == DEFAULT else None) for entry in fitting]
     chances = answer_chances(question.text, judged[:FIRST_JUDGED])
     if max(chances, default=0) < SURE:
@@ -39,7 +39,7 @@ def answering(question: Question, nearest: list[Found]) -> Answering:
     for (chance, entry), how in zip(others, relations, strict=True):
         if how.relation == "repeats" or any(entry.hit.text == each.hit.text for each in chosen.entries):
             chosen.repeats.append(entry)
-        elif how.relation == "replaces":
+        elif how.replaces >= CONFLICTS:
             chosen.entries.append(entry)
             chosen.conflicting.append(entry)
         elif chance >= SURE:
@@ -49,7 +49,3 @@ def answering(question: Question, nearest: list[Found]) -> Answering:
 
 def _as_judged(entry: Found) -> str:
     return with_source(entry.hit.text, entry.evidence[0].title if entry.evidence else "")
-
-
-def _with_sources(entry: Found) -> str:
-    return " ".join([entry.hit.text, *(quote.title for quote in entry.evidence)])

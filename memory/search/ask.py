@@ -14,6 +14,7 @@ from .candidates import Question, prepare
 from .citations import Citation, cite
 from .leads import Lead, find_leads, raise_demand
 from .search import LOOSELY, Found, Hit, find_entries, notices
+from .subjects import is_about_another
 from .written import Written, spaces_behind, write
 
 ENTRIES_WEIGHED = 12
@@ -48,7 +49,7 @@ def ask(caller: Caller, request: AskRequest, *, trial: bool = False) -> Answer:
 
 def answer(viewer: Viewer, question: Question, request: AskRequest, *, trial: bool = False) -> Answer:
     found = find_entries(viewer, question, ENTRIES_WEIGHED, request)
-    nearest = [entry for entry in found if entry.bearing(question, question.text) >= HOPELESS]
+    nearest = [entry for entry in found if _may_bear(entry, question)]
     chosen, leads, missing = Answering(), [], []
     try:
         chosen = answering(question, nearest)
@@ -60,7 +61,7 @@ def answer(viewer: Viewer, question: Question, request: AskRequest, *, trial: bo
     except Unavailable as error:
         missing.append(f"No leads are given, as none could be checked. {error}")
     if leads and not chosen.entries and not trial:
-        raise_demand(viewer, leads)
+        raise_demand(viewer, leads[0])
 
     others = (entry for entry in nearest if entry not in chosen.entries + chosen.repeats)
     related = [entry.hit for entry in others if entry.bearing(question) >= LOOSELY][:MOST_RELATED]
@@ -96,6 +97,11 @@ def with_written(reply: Answer, request: AskRequest) -> Answer:
     except Unavailable as error:
         reply.notices.append(f"No answer was written. {error}")
     return formatted(reply, request)
+
+
+def _may_bear(entry: Found, question: Question) -> bool:
+    with_sources = " ".join([entry.hit.text, *(quote.title for quote in entry.evidence)])
+    return entry.bearing(question, question.text) >= HOPELESS and not is_about_another(question.text, with_sources)
 
 
 def _cited(entry: Found, citations: list[Citation]) -> str:

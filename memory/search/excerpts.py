@@ -16,7 +16,6 @@ from ...schema.tables.captures import Segment
 from ...schema.tables.search import Passage
 
 REPLIES = 2  # the passages after a question that are read with it
-CHARACTERS = 3_600  # what the model can read while the asker waits
 
 Place = tuple[UUID, int]
 AnyRow = Row[*tuple[Any, ...]]
@@ -47,11 +46,13 @@ class Excerpt:
         return Window(self.title, [(each.segment.speaker, each.sentence.text) for each in self.said])
 
 
-def read_excerpts(viewer: Viewer, ids: Sequence[UUID], conditions: Sequence[ColumnElement[bool]] = ()) -> list[Excerpt]:
+def read_excerpts(
+    viewer: Viewer, ids: Sequence[UUID], characters: int, conditions: Sequence[ColumnElement[bool]]
+) -> list[Excerpt]:
     """Read as many of these passages as fit, first things first. A reply is read only if it meets the conditions."""
     around = _around(viewer, ids, conditions)
     split = {place: sentences(around[place].text) for place in around}
-    chosen = _within_budget(ids, around, split)
+    chosen = _within_budget(ids, around, split, characters)
     shown = {(id, position - back) for id, position in chosen for back in (0, 1)} & around.keys()
     segments = _segments(viewer, [id for place in shown for id in around[place].segment_ids])
     excerpts: list[Excerpt] = []
@@ -75,10 +76,11 @@ def _around(viewer: Viewer, ids: Sequence[UUID], conditions: Sequence[ColumnElem
     return {(row.capture_id, row.position): row for row in viewer.db.connection().execute(query)}
 
 
-def _within_budget(ids: Sequence[UUID], around: dict[Place, AnyRow], split: dict[Place, list[Sentence]]) -> set[Place]:
+def _within_budget(
+    ids: Sequence[UUID], around: dict[Place, AnyRow], split: dict[Place, list[Sentence]], left: int
+) -> set[Place]:
     places = {row.id: place for place, row in around.items()}
     chosen: set[Place] = set()
-    left = CHARACTERS
     for capture_id, position in (places[id] for id in ids if id in places):
         asks = any(is_question(sentence.text) for sentence in split[capture_id, position][-2:])
         for place in ((capture_id, position + step) for step in range(1 + REPLIES * asks)):

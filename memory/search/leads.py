@@ -25,6 +25,7 @@ from .ticket_keys import keys_in, keys_of
 
 MOST_LEADS = 5
 PASSAGES_WEIGHED = 15
+CHARACTERS, BESIDE_AN_ANSWER = 2_400, 1_400  # what the model can read while the asker waits
 HOPELESS = 0.45  # a passage that bears on the question less than this is not worth the model's time
 CLOSE_TO_BEST = 0.4  # a further lead or sentence needs this share of the best one's chance
 
@@ -69,7 +70,8 @@ def find_leads(viewer: Viewer, question: Question, request: AskRequest, answered
     ]
     if not passages:
         return []
-    excerpts = read_excerpts(viewer, [each.hit.id for each in passages], passage_conditions(request))
+    characters = BESIDE_AN_ANSWER if answered_by else CHARACTERS
+    excerpts = read_excerpts(viewer, [each.hit.id for each in passages], characters, passage_conditions(request))
     excerpts = [each for each in excerpts if not is_about_another(question.text, " ".join(_texts(each)))]
     hits = {each.hit.capture_id: each.hit for each in passages}
     spent = _spent(viewer, excerpts, answered_by, retired=request.as_of is None)
@@ -78,17 +80,17 @@ def find_leads(viewer: Viewer, question: Question, request: AskRequest, answered
     for excerpt, chances in zip(excerpts, sentence_chances(question.text, windows), strict=True):
         hit = hits[excerpt.capture_id]
         own = [0 if each in spent else chance for each, chance in zip(excerpt.said, chances, strict=False)]
-        if hit.ticket:
+        if hit.ticket and (not named or named & keys_of(hit.title)):
             # Its state and assignee travel with any of its sentences, and may be what was asked for.
-            fields = max(chances[-1], ANSWERS if named & keys_of(hit.title) else 0)
+            fields = max(chances[-1], ANSWERS if named else 0)
             weighed += _for_its_fields(excerpt, hit, fields, spent)
         weighed += _leads_in(excerpt, hit, own)
     return _best(weighed)
 
 
-def raise_demand(viewer: Viewer, leads: list[Lead]) -> None:
+def raise_demand(viewer: Viewer, lead: Lead) -> None:
     """Move up the queue the proposals that would have answered. The question itself is not stored."""
-    viewer.db.connection().execute(_DEMANDED, {"segments": as_array(lead.segment_id for lead in leads)})
+    viewer.db.connection().execute(_DEMANDED, {"segments": as_array([lead.segment_id])})
 
 
 def _texts(excerpt: Excerpt) -> list[str]:

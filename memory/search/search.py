@@ -197,7 +197,8 @@ def _passage_hit(row: Row[Any], request: Retrieval) -> Hit:
 
 def find_entries(viewer: Viewer, question: Question, most: int, request: Retrieval) -> list[Found]:
     """Find the `most` nearest standing entries within the request's filters, however little they bear on it."""
-    return _with_evidence(viewer, _ranked_entries(viewer, question, most, request, MEANING_TO_ASK)[:most], request)
+    meaning = MEANING if keys_in(question.text) else MEANING_TO_ASK  # to an embedding, all keys look alike
+    return _with_evidence(viewer, _ranked_entries(viewer, question, most, request, meaning)[:most], request)
 
 
 def _ranked_entries(

@@ -30,7 +30,7 @@ def record(company):
     ("question", "statement"),
     [
         ("How do I submit an expense?", RECORD[0]),
-        ("How much time off do I get when I have a baby?", RECORD[1]),
+        ("How much paid time off do new parents get?", RECORD[1]),
         ("Why is OPS-7 blocked?", RECORD[2]),
         ("What does version 4.2 drop?", RECORD[3]),
         ("How long do customers have to pay an invoice?", RECORD[4]),
@@ -63,6 +63,10 @@ def test_what_does_not_answer_is_listed_as_related_to_its_readers_only(company):
     assert [hit["text"] for hit in company.api("ben").ask(question)["related"]] == [RECORD[1]]
     assert company.api("cy").ask(question)["related"] == []
     assert f"not an answer):\n\nApproved fact\n    {RECORD[1]}" in company.cli("ask", question, "--as", "ben")
+
+
+def test_another_ticket_is_not_even_related(record):
+    assert record.ask("Why is OPS-17 blocked?")["related"] == []
 
 
 def test_entries_that_say_the_same_appear_once(company):
@@ -99,10 +103,8 @@ def test_a_citation_is_dated_and_has_only_the_quotes_that_support_it(company):
     company.webhook().capture("call", *said, occurredAt="2026-03-02T10:00:00Z")
     company.process()
     (entry,) = company.api("ana").approve_all()
-    padding = (
-        "INSERT INTO evidence (segment_id, entry_id, quote, corroborates) SELECT id, :entry, text, false FROM segments WHERE position > 0"
-    )
-    sql(padding, entry=entry)  # as a released version stored them
+    padding = "SELECT id, :entry, text, false FROM segments WHERE position > 0"  # as a released version stored it
+    sql(f"INSERT INTO evidence (segment_id, entry_id, quote, corroborates) {padding}", entry=entry)
     (citation,) = company.api("ben").ask("Which refunds need approval?")["citations"]
     assert (citation["quote"], citation["at"][:10]) == (said[0], "2026-03-02")
 

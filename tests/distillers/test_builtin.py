@@ -186,6 +186,15 @@ def test_notes_are_read_by_their_headings_and_tables():
     assert draft.statement.startswith("Refunds move to the new ledger from April; Owner: Dana")
 
 
+def test_a_wrapped_sentence_stays_whole_and_an_item_keeps_its_introduction():
+    wrapped = "We decided to use\n[dotenv](dotenv.md) for all settings (eg. keys) in development."
+    assert drafts(document(wrapped))[0].statement.startswith("We decided to use dotenv for all settings (eg. keys) in")
+    listed = document("Your manager must approve leave of:", "- more than 2 days, with 4 weeks of notice")
+    assert draft_from(listed, [1], listed.turns[1].text).statement.startswith(
+        "Your manager must approve leave of: More"
+    )
+
+
 def test_a_superseded_decision_record_says_only_that():
     record = document("## Status", "Superseded by ADR 9", "## Decision", "We will use MySQL.", title="3. Use MySQL")
     (draft,) = drafts(record)

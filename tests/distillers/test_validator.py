@@ -27,7 +27,6 @@ def verdict(said, statement, quote=None):
         (RULE, RULE),
         (RULE, "Dana approves refunds over 500 euros."),
         ("we retry three times, then park the job", "The job is parked after 3 retries."),
-        ("the cap is twenty five thousand euros", "The cap is 25,000 euros."),
         ("I own the importer", "Ana owns the importer."),
         ("we ship it in June", "Atlas ships in June."),
         ("We won't use Redis for sessions.", "Redis will not be used for sessions."),
@@ -71,6 +70,11 @@ def test_an_unsupported_statement_is_refused_or_doubted_without_repeating_it(sai
     message = verdict(said, statement)
     assert cause in message
     assert not any(word in message for word in ("Refunds", "Dana", "Marco", "500", "Redis", "Kafka", "MySQL"))
+
+
+def test_a_spelt_number_is_the_same_number():
+    assert "number" not in (verdict("the cap is twenty five thousand euros", "The cap is 25,000 euros.") or "")
+    assert "number" in verdict("the cap is twenty five thousand euros", "The cap is 26,000 euros.")
 
 
 def test_a_statement_may_lean_on_the_rest_of_its_capture():
