@@ -31,22 +31,24 @@ def doubt_about(statement: str, source: str) -> str | None:
     return _doubts([(statement, source)], source)[0]
 
 
-def doubts_in(material: Material, claims: Sequence[Claim], reach: int = NEAR_LINES) -> list[str | None]:
-    """Judge each statement by its quotes, the line before each, and what it leans on within `reach` lines."""
+def doubts_in(material: Material, claims: Sequence[Claim]) -> list[str | None]:
+    """Judge each statement by its quotes and what the capture says around them."""
     lines = read_lines(material) if claims else []
     whole = " ".join([material.title, *(f"{turn.speaker} {turn.text}" for turn in material.turns if claims)])
-    return _doubts([(claim[0], source_of(material, lines, *claim, reach)) for claim in claims], whole)
+    doubts = _doubts(
+        [(statement, source_of(material, lines, statement, quotes)) for statement, quotes in claims], whole
+    )
+    # What stands near a quote may fill in its subject, but may not be all the support there is.
+    return [doubt or (None if _touches(*claim) else UNSUPPORTED) for doubt, claim in zip(doubts, claims, strict=True)]
 
 
-def source_of(
-    material: Material, lines: Sequence[Line], statement: str, quotes: Sequence[Quote], reach: int = NEAR_LINES
-) -> str:
+def source_of(material: Material, lines: Sequence[Line], statement: str, quotes: Sequence[Quote]) -> str:
     """Gather the quoted sentences, whole, and the lines near them that hold most of the statement's other words."""
     quoted = [index for index, line in enumerate(lines) if any(_is_quoted(line, quote) for quote in quotes)]
     if not quoted:  # code, a log or a heading
         return " ".join([f"{material.title}.", *(quote.text for quote in quotes)])
     opening = " > ".join(dict.fromkeys([plain(material.title)[:100], *lines[quoted[0]].headings[-2:]]))[:160]
-    near = {n for index in quoted for n in range(max(0, index - reach), min(len(lines), index + reach + 1))}
+    near = {n for index in quoted for n in range(max(0, index - NEAR_LINES), min(len(lines), index + NEAR_LINES + 1))}
     before = {index - 1 for index in quoted if index}
     chosen, lacking = set[int](), _stems(statement) - _stems(opening)
     for pool, fewest in (set(quoted), 0), (near, 2), (before, 0):
@@ -86,6 +88,11 @@ def _is_quoted(line: Line, quote: Quote) -> bool:
         return False
     ours, theirs = line.quote.text, quote.text
     return ours in theirs or theirs in ours or (len(theirs) > 40 and fuzz.partial_ratio(ours, theirs[:200]) > 80)
+
+
+def _touches(statement: str, quotes: Sequence[Quote]) -> bool:
+    claimed = _stems(statement)
+    return not claimed or any(claimed & _stems(quote.text) for quote in quotes)
 
 
 def _stems(text: str) -> set[str]:

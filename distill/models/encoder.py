@@ -84,7 +84,9 @@ class Encoder:
 
     def _run(self, inputs: list[Tokens]) -> list[Logits]:
         # Each runs alone, so that no text's score depends on another's.
-        return list(cores.map(self._logits, inputs))
+        longest_first = sorted(range(len(inputs)), key=lambda n: -len(inputs[n].ids))  # so the cores finish together
+        running = {n: cores.submit(self._logits, inputs[n]) for n in longest_first}
+        return [running[n].result() for n in range(len(inputs))]
 
     def _logits(self, tokens: Tokens) -> Logits:
         feed = {

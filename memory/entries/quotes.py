@@ -29,7 +29,7 @@ def check_quotes(db: Session, entry: Entry, by: str, quote: str | None = None) -
     quotes = [Quote(turn=turns[each.segment_id], text=each.quote) for each, _ in rows if each.segment_id in turns]
     if quote:
         quotes = [_located(reading, quote)]
-    is_supported = bool(quotes) and not doubts_in(reading.material, [(entry.statement, quotes)], reach=0)[0]
+    is_supported = bool(quotes) and not doubts_in(reading.material, [(entry.statement, quotes)])[0]
     if quote and not is_supported:
         raise BadInput("quote: it does not support the statement. Pick another, or leave it out to own the statement.")
     if quote:

@@ -25,7 +25,7 @@ from .ticket_keys import keys_in, keys_of
 
 MOST_LEADS = 5
 PASSAGES_WEIGHED = 15
-CHARACTERS, BESIDE_AN_ANSWER = 2_400, 1_400  # what the model can read while the asker waits
+CHARACTERS, BESIDE_AN_ANSWER = 2_000, 1_200  # what the model can read while the asker waits
 HOPELESS = 0.45  # a passage that bears on the question less than this is not worth the model's time
 CLOSE_TO_BEST = 0.4  # a further lead or sentence needs this share of the best one's chance
 
