@@ -14,6 +14,7 @@ from ..search.ticket_keys import keys_in
 
 Pair = tuple[str, str]  # the new statement, and the earlier one
 
+BOTH_WAYS = 0.5  # the chance, with the two statements swapped, that a merge also needs
 CLOCK_DRIFT = timedelta(minutes=5)
 _PINNED_DATE = re.compile(rf" \((?:the week of )?(?:\d\d? )?(?:(?:{'|'.join(month_name[1:])}) )?\d{{4}}\)")
 
@@ -34,7 +35,7 @@ class Judge:
         self._judged |= {pair: Judgement("repeats", 0.0) for pair in pairs if is_same_wording(*pair)}
         new = [pair for pair in dict.fromkeys(pairs) if pair not in self._judged]
         for pair, chances in zip(new, compare(new), strict=True):
-            would_be_lost = chances.relation == "repeats" and _says_more(*pair)
+            would_be_lost = chances.relation == "repeats" and (_says_more(*pair) or not _repeats_both_ways(*pair))
             self._judged[pair] = Judgement("apart" if would_be_lost else chances.relation, chances.replaces)
         return [self._judged[pair] for pair in pairs]
 
@@ -53,6 +54,10 @@ def is_later(new: datetime | None, old: datetime | None) -> bool:
         return True
     present = datetime.now(UTC) + CLOCK_DRIFT
     return old > present or old <= new <= present
+
+
+def _repeats_both_ways(new: str, old: str) -> bool:
+    return compare([(old, new)])[0].repeats >= BOTH_WAYS
 
 
 def _says_more(new: str, old: str) -> bool:

@@ -30,8 +30,9 @@ def answering(question: Question, nearest: list[Found]) -> Answering:
     if max(chances, default=0) < SURE:
         chances += answer_chances(question.text, judged[FIRST_JUDGED:])
     ranked = sorted(zip(chances, fitting, strict=False), key=lambda pair: -pair[0])
-    answers = [(chance, entry) for chance, entry in ranked if chance >= ANSWERS][:MOST_ENTRIES]
-    if not answers:
+    # One that falls just short may repeat the best, and must not then be listed as no answer.
+    answers = [(chance, entry) for chance, entry in ranked if chance >= ANSWERS / 2][:MOST_ENTRIES]
+    if not answers or answers[0][0] < ANSWERS:
         return Answering()
     (_, first), *others = answers
     chosen = Answering([first])
@@ -39,7 +40,7 @@ def answering(question: Question, nearest: list[Found]) -> Answering:
     for (chance, entry), how in zip(others, relations, strict=True):
         if how.relation == "repeats" or any(entry.hit.text == each.hit.text for each in chosen.entries):
             chosen.repeats.append(entry)
-        elif how.replaces >= CONFLICTS:
+        elif chance >= ANSWERS and how.replaces >= CONFLICTS:
             chosen.entries.append(entry)
             chosen.conflicting.append(entry)
         elif chance >= SURE:

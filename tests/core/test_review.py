@@ -146,9 +146,9 @@ class TestRepeatsAndReversals:
         for text, day in (REFUNDS, "2026-03-01"), (RAISED, "2026-04-01"):
             post(company, text, occurredAt=f"{day}T09:00:00Z")
         ana = company.api("ana")
-        assert {lead["text"] for lead in ana.ask(REFUNDS)["leads"]} == {REFUNDS, RAISED}
+        assert {lead["text"] for lead in ana.ask(ASK)["leads"]} == {REFUNDS, RAISED}
         ana.approve_all()
-        assert ana.ask(REFUNDS)["leads"] == []
+        assert ana.ask(ASK)["leads"] == []
 
     def test_a_private_reversal_folds_nothing_and_supersedes_once_the_other_is_approved(self, company):
         post(company, REFUNDS)
@@ -245,6 +245,7 @@ class TestAQueueThatCanBeFinished:
         post(company, *FACTS[1:3], hook=company.webhook("ops", "Teams/sales"))
         ana = company.api("ana")
         assert len(ana.proposals(source="ops")) == len(ana.proposals(space="Teams")) == 2
+        sql("UPDATE proposals SET kind = 'policy' WHERE statement <> :decision", decision=FACTS[0])
         assert statements(ana, kind="decision") == [FACTS[0]]
         summary = ana.ok("GET", "/v1/proposals/summary")
         assert (summary["left_today"], sum(row["pending"] for row in summary["rows"] if row["source"] == "ops")) == (

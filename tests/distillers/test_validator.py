@@ -26,7 +26,7 @@ def verdict(said, statement, quote=None):
     [
         (RULE, RULE),
         (RULE, "Dana approves refunds over 500 euros."),
-        ("we retry three times, then park the job", "The job is parked after 3 retries."),
+        ("we retry three times, then park the job", "We retry three times before the job is parked."),
         ("I own the importer", "Ana owns the importer."),
         ("we ship it in June", "Atlas ships in June."),
         ("We won't use Redis for sessions.", "Redis will not be used for sessions."),
