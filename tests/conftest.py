@@ -7,6 +7,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from onrecord.api.app import build_app
+from onrecord.distill.models.encoder import shipped
+from onrecord.distill.models.install import installed
 from onrecord.schema import private_postgres
 from onrecord.schema.settings import settings
 from tests.company import Company, empty_database
@@ -22,6 +24,8 @@ def home():
         del os.environ[name]
     os.environ["ONRECORD_HOME"] = str(folder / "home")
     settings.cache_clear()
+    for name in shipped():  # now, so that no test sees a first run's downloads
+        installed(name)
     yield folder / "home"
     settings.cache_clear()
     private_postgres.stop()

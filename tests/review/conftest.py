@@ -30,7 +30,8 @@ def guesses(monkeypatch, every_sentence):
     table = {}
 
     def compare(pairs):
-        return [Chances(0, table.get(pair) == "replaces", table.get(pair) == "repeats") for pair in pairs]
+        repeats = [pair for pair, guess in table.items() if guess == "repeats"]
+        return [Chances(0, table.get(pair) == "replaces", pair in repeats or pair[::-1] in repeats) for pair in pairs]
 
     monkeypatch.setattr(judging, "compare", compare)
     return table
