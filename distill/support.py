@@ -28,7 +28,7 @@ Claim = tuple[str, Sequence[Quote]]  # a statement and its quotes
 
 def doubt_about(statement: str, source: str) -> str | None:
     """Say why a short source may not bear a statement out. None if it does."""
-    return _doubts([(statement, source)], source)[0]
+    return _doubts([(source, statement)], source)[0]
 
 
 def doubts_in(material: Material, claims: Sequence[Claim]) -> list[str | None]:
@@ -36,7 +36,7 @@ def doubts_in(material: Material, claims: Sequence[Claim]) -> list[str | None]:
     lines = read_lines(material) if claims else []
     whole = " ".join([material.title, *(f"{turn.speaker} {turn.text}" for turn in material.turns if claims)])
     doubts = _doubts(
-        [(statement, source_of(material, lines, statement, quotes)) for statement, quotes in claims], whole
+        [(source_of(material, lines, statement, quotes), statement) for statement, quotes in claims], whole
     )
     # What stands near a quote may fill in its subject, but may not be all the support there is.
     return [doubt or (None if _touches(*claim) else UNSUPPORTED) for doubt, claim in zip(doubts, claims, strict=True)]
@@ -67,7 +67,7 @@ def _doubts(pairs: Sequence[tuple[str, str]], whole: str) -> list[str | None]:
     known = numbers(whole) | numbers(re.sub(r"(?<=\d)[ -](?=\d)", "", whole)) | set(re.findall(r"\d+", whole))
     letters = "".join(words(whole))
     doubts: list[str | None] = []
-    for (statement, _), chance in zip(pairs, compare([pair[::-1] for pair in pairs]), strict=True):
+    for (_, statement), chance in zip(pairs, compare(pairs), strict=True):
         claimed = re.sub(r"\S*://\S+", "", _DATE.sub("", statement))
         has_stranger = not all(_is_named(name, letters) for name in names(claimed))
         if numbers(claimed, spelt=False) - known:
